@@ -1,0 +1,62 @@
+//! What a report says about one finding.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Region};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Polarity {
+    Present,
+    Absent,
+    Uncertain,
+}
+
+/// The patient's side. The patient's right is on the image's left.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Left,
+    Right,
+    Bilateral,
+}
+
+impl Side {
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Left => Self::Right,
+            Self::Right => Self::Left,
+            Self::Bilateral => Self::Bilateral,
+        }
+    }
+}
+
+/// Wording that narrows a claim, so that one frontal image cannot simply confirm or refute it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Qualifiers {
+    /// Seen only on the lateral view, on CT or on another study.
+    pub other_view: bool,
+    /// A denial limited by size, time, kind or an exception: "no large effusion", "no new
+    /// consolidation", "no other nodule".
+    pub limited: bool,
+    /// Compared with an earlier study: "unchanged", "larger", "has resolved".
+    pub comparison: bool,
+    /// Denied without being named: "the lungs are clear".
+    pub blanket: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Claim {
+    pub finding: Finding,
+    pub polarity: Polarity,
+    pub side: Option<Side>,
+    /// The regions that the text names or implies; empty where it gives no location.
+    pub regions: heapless::Vec<Region, 8>,
+    pub qualifiers: Qualifiers,
+    /// The words that name the finding, as bytes of the report.
+    pub span: Range<usize>,
+    /// Its sentence, as an index into the report's sentences.
+    pub sentence: usize,
+}
