@@ -5,7 +5,7 @@ mod raster;
 
 pub use canvas::{CANVAS_SIDE_PX, Canvas};
 
-use crate::budget::{IMAGE_AREA_MAX_PX, IMAGE_SIDE_MAX_PX};
+use crate::budget::{IMAGE_AREA_MAX_PX, IMAGE_DECODE_MAX_BYTES, IMAGE_SIDE_MAX_PX};
 use crate::domain::{Identifiers, View};
 
 /// Messages hold no pixels, names or identifiers.
@@ -21,6 +21,11 @@ pub enum ImageError {
         "the image is {width} x {height} px; the limits are {IMAGE_SIDE_MAX_PX} px a side and {IMAGE_AREA_MAX_PX} px in all"
     )]
     TooLarge { width: u32, height: u32 },
+    #[error(
+        "decoding the image would take over {} MiB; save it smaller, or as plain grey",
+        IMAGE_DECODE_MAX_BYTES >> 20
+    )]
+    TooCostly,
 }
 
 /// Grey levels in rows from the top left. Bone is bright; the scale is arbitrary.
