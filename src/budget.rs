@@ -15,3 +15,49 @@ pub const REPORT_MAX_SENTENCES: usize = 1_000;
 pub const REPORT_MAX_CLAIMS: usize = 2_000;
 /// One file of a model bundle.
 pub const BUNDLE_FILE_MAX_BYTES: u64 = 256 * 1024 * 1024;
+
+pub const KIB: u64 = 1024;
+pub const MIB: u64 = 1024 * KIB;
+
+/// The image files of one study together: three uncompressed 4,300 px 16-bit films.
+pub const STUDY_MAX_BYTES: u64 = 108 * MIB;
+/// The views of one study.
+pub const STUDY_MAX_IMAGES: usize = 8;
+/// A report as a file, where UTF-16 takes twice the room of UTF-8 and a byte-order mark.
+pub const REPORT_FILE_MAX_BYTES: u64 = 2 * REPORT_MAX_BYTES as u64 + 2;
+/// The JSON of one study's context.
+pub const CONTEXT_MAX_BYTES: u64 = 256 * KIB;
+/// One line of a JSON Lines file.
+pub const LINE_MAX_BYTES: u64 = MIB;
+/// A configuration, token, certificate or key file.
+pub const SETTINGS_FILE_MAX_BYTES: u64 = 256 * KIB;
+
+/// The memory budget where none is given and no language model is loaded.
+pub const MEMORY_DEFAULT_BYTES: u64 = 384 * MIB;
+/// The program's code and tables, its threads' stacks, and the journal's cache.
+pub const PROGRAM_BYTES: u64 = 32 * MIB;
+/// What a worker keeps between studies: the networks' intermediate tensors and its heap's slack.
+pub const WORKER_BYTES: u64 = 12 * MIB;
+/// The least that leaves room to hold and decode a small image.
+pub const POOLS_MIN_BYTES: u64 = 32 * MIB;
+
+/// Open connections. Further ones wait in the kernel's backlog.
+pub const CONNECTIONS_MAX: usize = 512;
+/// A connection's read buffer, and so the longest request head.
+pub const CONNECTION_BUFFER_BYTES: u64 = 32 * KIB;
+/// What a request may upload on its place in the queue alone, before memory is reserved for it.
+pub const PLACE_UPLOAD_BYTES: u64 = 256 * KIB;
+/// How long a client may send nothing, or leave an answer unread.
+pub const CLIENT_IDLE_MAX_S: u64 = 10;
+/// The slowest upload, on average, after the first `CLIENT_IDLE_MAX_S`.
+pub const UPLOAD_MIN_BYTES_PER_S: u64 = 128 * KIB;
+/// How long an accepted request waits for memory or for a worker.
+pub const QUEUE_WAIT_MAX_S: u64 = 60;
+/// How long the rest of a refused upload is read and dropped, so that its sender sees the refusal.
+pub const LINGER_MAX_S: u64 = 60;
+/// How long accepted requests have to finish after SIGTERM.
+pub const SHUTDOWN_MAX_S: u64 = 80;
+
+const _: () = assert!(STUDY_MAX_BYTES > 2 * IMAGE_AREA_MAX_PX * 2);
+const _: () = assert!(LINE_MAX_BYTES > 6 * REPORT_MAX_BYTES as u64 + CONTEXT_MAX_BYTES);
+const _: () = assert!(SHUTDOWN_MAX_S > QUEUE_WAIT_MAX_S);

@@ -5,6 +5,8 @@ pub mod budget;
 pub mod checker;
 pub mod cli;
 pub mod domain;
+pub mod http;
+pub mod memory;
 pub mod pipeline;
 pub mod radiograph;
 pub mod report;

@@ -1,0 +1,327 @@
+//! The memory budget: how it is shared out at start, and the pools that hold studies to it.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::budget::{
+    CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, KIB, MEMORY_DEFAULT_BYTES, MIB, PLACE_UPLOAD_BYTES,
+    POOLS_MIN_BYTES, PROGRAM_BYTES, STUDY_MAX_BYTES, WORKER_BYTES,
+};
+
+/// Blocks of this size or more come from the kernel and go straight back to it.
+const MAPPED_MIN_BYTES: u64 = 4 * MIB;
+/// A place holds the start of an upload, and later its answer.
+const PLACE_BYTES: u64 = 2 * PLACE_UPLOAD_BYTES;
+/// The queue has one place for so much of the budget that the models leave.
+const SPARE_PER_PLACE_BYTES: u64 = 8 * MIB;
+
+/// A number of bytes as people write it: `384M`, `384 MiB`, `1.5G`, `400MB`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Size(pub u64);
+
+impl FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const HINT: &str = "write a number and its unit, such as 384MiB or 1.5GiB";
+        let text = text.trim().to_ascii_lowercase();
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).ok_or(HINT)?);
+        // A bare letter is binary, as in systemd's MemoryMax.
+        let unit = match unit {
+            "b" => 1,
+            "k" | "ki" | "kib" => KIB,
+            "m" | "mi" | "mib" => MIB,
+            "g" | "gi" | "gib" => 1024 * MIB,
+            "kb" => 1_000,
+            "mb" => 1_000_000,
+            "gb" => 1_000_000_000,
+            _ => return Err(HINT),
+        };
+        let bytes = number.trim().parse::<f64>().map_err(|_| HINT)? * unit as f64;
+        if (1.0..=(1u64 << 40) as f64).contains(&bytes) {
+            Ok(Self(bytes as u64))
+        } else {
+            Err("a size lies between 1 B and 1024 GiB")
+        }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0 < MIB {
+            write!(f, "{} KiB", self.0.div_ceil(KIB))
+        } else {
+            write!(f, "{} MiB", self.0.div_ceil(MIB))
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a memory budget of {} is too small: the program {} + the image model {} + the language model {} + one worker {} + one small study {} = {}; raise --memory",
+    Size(self.0.total_bytes),
+    Size(self.0.program_bytes),
+    Size(self.0.checker_bytes),
+    Size(self.0.llm_bytes),
+    Size(WORKER_BYTES),
+    Size(STUDY_MIN_BYTES),
+    Size(self.0.fixed_bytes() + WORKER_BYTES + STUDY_MIN_BYTES),
+)]
+pub struct BudgetError(Plan);
+
+/// The smallest pools, and the places that so small a budget has.
+const STUDY_MIN_BYTES: u64 = POOLS_MIN_BYTES + 8 * PLACE_BYTES;
+
+/// How the budget is shared out. The parts add up to the total.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Plan {
+    pub total_bytes: u64,
+    /// The program itself and its connections' buffers.
+    pub program_bytes: u64,
+    pub checker_bytes: u64,
+    pub llm_bytes: u64,
+    pub workers: usize,
+    /// The requests accepted at one time, running or waiting.
+    pub places: usize,
+    /// The pool for image files.
+    pub files_bytes: u64,
+    /// The pool for decoding them.
+    pub decode_bytes: u64,
+}
+
+impl Plan {
+    /// Without a `total_bytes`, the budget is the default and exactly what the language model needs.
+    pub fn new(
+        total_bytes: Option<u64>,
+        threads: usize,
+        checker_bytes: u64,
+        llm_bytes: u64,
+    ) -> Result<Self, BudgetError> {
+        let mut plan = Self {
+            total_bytes: total_bytes.unwrap_or(MEMORY_DEFAULT_BYTES + llm_bytes),
+            program_bytes: PROGRAM_BYTES + CONNECTIONS_MAX as u64 * CONNECTION_BUFFER_BYTES,
+            checker_bytes,
+            llm_bytes,
+            ..Self::default()
+        };
+        let spare = plan.total_bytes.saturating_sub(plan.fixed_bytes());
+        if spare < WORKER_BYTES + STUDY_MIN_BYTES {
+            return Err(BudgetError(plan));
+        }
+        // Workers are no use without films to work on, so they get a fifth at most.
+        plan.workers = threads.min((spare / 5 / WORKER_BYTES) as usize).max(1);
+        plan.places = ((spare / SPARE_PER_PLACE_BYTES) as usize).min(CONNECTIONS_MAX / 2);
+        let pools = spare - plan.workers as u64 * WORKER_BYTES - plan.places as u64 * PLACE_BYTES;
+        // Decoding takes more than the file does, so past the largest study it gets the most.
+        plan.files_bytes = (pools / 2).min(STUDY_MAX_BYTES.max(pools / 3));
+        plan.decode_bytes = pools - plan.files_bytes;
+        Ok(plan)
+    }
+
+    fn fixed_bytes(&self) -> u64 {
+        self.program_bytes + self.checker_bytes + self.llm_bytes
+    }
+
+    /// The largest study that this budget takes.
+    pub fn study_max_bytes(&self) -> u64 {
+        STUDY_MAX_BYTES.min(self.files_bytes)
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{} = program {} + image model {} + language model {} + {} x worker {} + {} x place {} + files {} + decoding {}",
+            Size(self.total_bytes),
+            Size(self.program_bytes),
+            Size(self.checker_bytes),
+            Size(self.llm_bytes),
+            self.workers,
+            Size(WORKER_BYTES),
+            self.places,
+            Size(PLACE_BYTES),
+            Size(self.files_bytes),
+            Size(self.decode_bytes),
+        )
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the study needs {needed} for {purpose}, and the memory budget has {held} for that; raise --memory"
+)]
+pub struct OverBudget {
+    purpose: &'static str,
+    needed: Size,
+    held: Size,
+}
+
+/// Memory that is reserved before it is allocated, first come first served.
+#[derive(Debug)]
+pub struct Pool {
+    purpose: &'static str,
+    bytes: u64,
+    free_kib: Arc<Semaphore>,
+}
+
+/// A share of a [`Pool`], returned when dropped.
+#[derive(Debug)]
+pub struct Reservation(OwnedSemaphorePermit);
+
+impl Pool {
+    fn new(purpose: &'static str, bytes: u64) -> Self {
+        Self {
+            purpose,
+            bytes,
+            free_kib: Arc::new(Semaphore::new(bytes.div_ceil(KIB) as usize)),
+        }
+    }
+
+    /// Waits until `bytes` are free; fails at once if they never could be.
+    pub async fn reserve(&self, bytes: u64) -> Result<Reservation, OverBudget> {
+        if bytes > self.bytes {
+            return Err(OverBudget {
+                purpose: self.purpose,
+                needed: Size(bytes),
+                held: Size(self.bytes),
+            });
+        }
+        let share = Arc::clone(&self.free_kib).acquire_many_owned(bytes.div_ceil(KIB) as u32);
+        Ok(Reservation(share.await.expect("a pool is never closed")))
+    }
+
+    pub fn reserved_bytes(&self) -> u64 {
+        (self.bytes.div_ceil(KIB) - self.free_kib.available_permits() as u64) * KIB
+    }
+}
+
+impl Reservation {
+    /// Gives back all but `bytes`.
+    pub fn shrink_to(&mut self, bytes: u64) {
+        let kept = bytes.div_ceil(KIB) as usize;
+        drop(self.0.split(self.0.num_permits().saturating_sub(kept)));
+    }
+}
+
+/// A study reserves from `files` and then from `decode`, never the reverse, so that no two studies
+/// can wait for each other.
+#[derive(Debug)]
+pub struct Pools {
+    pub files: Pool,
+    pub decode: Pool,
+}
+
+impl Pools {
+    /// Also sets the allocator to give large blocks back, or the pools would bound nothing.
+    pub fn new(plan: &Plan) -> Self {
+        // Left alone, glibc raises its threshold up to 32 MiB as blocks are freed, and then keeps
+        // freed films in every thread's arena.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: mallopt takes the allocator's lock and only sets its parameters.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, MAPPED_MIN_BYTES as i32);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, WORKER_BYTES as i32);
+        }
+        Self {
+            files: Pool::new("its files", plan.files_bytes),
+            decode: Pool::new("decoding", plan.decode_bytes),
+        }
+    }
+}
+
+/// What decoding a study needs at its peak. Its images are decoded one at a time.
+pub fn decode_bytes(images: &[&[u8]]) -> u64 {
+    let needs = images.iter().map(|_| crate::budget::IMAGE_DECODE_MAX_BYTES);
+    needs.max().unwrap_or(0)
+}
+
+/// Call before allocating `bytes`. A large block cannot reuse the heap that small ones have freed,
+/// so that is given back to the kernel first.
+pub fn make_room(bytes: u64) {
+    if bytes >= MAPPED_MIN_BYTES {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: malloc_trim takes the allocator's locks and releases only free pages.
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
+}
+
+/// What this process holds in memory now, where Linux says.
+pub fn resident_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|l| l.strip_prefix("VmRSS:"))?;
+    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * KIB)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_people_write_them() {
+        for text in ["384M", "384MiB", " 384 mib ", "0.375G", "393216k"] {
+            assert_eq!(text.parse(), Ok(Size(384 * MIB)), "{text}");
+        }
+        assert_eq!("400MB".parse(), Ok(Size(400_000_000)));
+        for text in ["384", "", "MiB", "-1G", "1,5G", "1e3M", "9999G", "nan"] {
+            assert!(text.parse::<Size>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_default_grows_by_exactly_the_language_model() {
+        let without = Plan::new(None, 2, 72 * MIB, 0).unwrap();
+        let with = Plan::new(None, 2, 72 * MIB, 900 * MIB).unwrap();
+        assert_eq!(with.total_bytes, without.total_bytes + 900 * MIB);
+        assert_eq!(with.decode_bytes, without.decode_bytes);
+        assert_eq!(without.study_max_bytes(), STUDY_MAX_BYTES);
+        assert_eq!(without.workers, 2);
+    }
+
+    #[test]
+    fn a_reservation_waits_for_room_and_gives_it_back() {
+        let pool = Pool::new("tests", 10 * MIB);
+        let now = |bytes| pool.reserve(bytes).now_or_never();
+        let mut first = now(8 * MIB).unwrap().unwrap();
+        assert!(now(3 * MIB).is_none());
+        assert!(now(11 * MIB).unwrap().is_err());
+        first.shrink_to(MIB);
+        assert_eq!(pool.reserved_bytes(), MIB);
+        assert!(now(9 * MIB).unwrap().is_ok());
+        drop(first);
+        assert_eq!(pool.reserved_bytes(), 0);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn the_parts_add_up_to_the_budget(
+            total in prop_oneof![0..300 * MIB, 0..8192 * MIB],
+            threads in 1..64usize,
+            checker in 0..100 * MIB,
+        ) {
+            if let Ok(plan) = Plan::new(Some(total), threads, checker, 0) {
+                let pools = plan.files_bytes + plan.decode_bytes;
+                let slots = plan.workers as u64 * WORKER_BYTES + plan.places as u64 * PLACE_BYTES;
+                prop_assert_eq!(plan.fixed_bytes() + slots + pools, total);
+                prop_assert!(pools >= POOLS_MIN_BYTES);
+                prop_assert!((1..=threads.min(plan.places)).contains(&plan.workers));
+            } else {
+                prop_assert!(total < checker + 100 * MIB);
+            }
+        }
+    }
+}
