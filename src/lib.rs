@@ -5,6 +5,7 @@ pub mod budget;
 pub mod checker;
 pub mod cli;
 pub mod domain;
+pub mod eval;
 pub mod http;
 pub mod memory;
 pub mod pipeline;

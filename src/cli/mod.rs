@@ -4,11 +4,13 @@ mod batch;
 mod config;
 mod config_file;
 mod correct;
+mod dataset;
 mod input;
 mod lines;
 mod parallel;
 mod render;
 mod serve;
+mod synth;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,6 +43,8 @@ enum Command {
     Batch(batch::Args),
     /// Run the HTTP service and its review page
     Serve(serve::Args),
+    /// Make claims and drafts with known errors from labelled images
+    Synth(synth::Args),
 }
 
 impl Command {
@@ -49,6 +53,7 @@ impl Command {
             Self::Correct(args) => correct::run(args, config),
             Self::Batch(args) => batch::run(args, config),
             Self::Serve(args) => serve::run(args, config),
+            Self::Synth(args) => synth::run(args),
         }
     }
 }

@@ -1,6 +1,15 @@
-//! Claim and evidence to an action. Pure.
+//! Claim and evidence to an action. Pure. `docs/decisions.md` gives the rules in words.
+
+mod claim;
+mod coherence;
+pub mod place;
+mod table;
+mod unmentioned;
 
 use std::collections::BTreeMap;
+
+use claim::Film;
+pub use coherence::reconcile;
 
 use crate::domain::*;
 
@@ -14,6 +23,27 @@ pub struct Decision {
     pub why: String,
 }
 
+impl Decision {
+    fn new(verdict: Verdict, action: Action, why: String) -> Self {
+        Self {
+            verdict,
+            action,
+            probability: None,
+            indicated_box: None,
+            predicted_box: None,
+            why,
+        }
+    }
+
+    /// Turns an edit into a flag, and adds the reason.
+    pub fn hold_back(&mut self, why: &str) {
+        if self.action.is_edit() {
+            self.action = Action::Flag;
+            self.why = format!("{} {why}", self.why);
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Judgement {
     /// One for each claim.
@@ -24,23 +54,50 @@ pub struct Judgement {
     pub pneumothorax_alarm: bool,
 }
 
+/// Whether a wrong edit could cost a life or start a cancer work-up, so that `safe` makes none.
+pub fn is_grave(finding: Finding) -> bool {
+    [Finding::PNEUMOTHORAX, Finding::MASS, Finding::NODULE].contains(&finding)
+}
+
 /// Judges a report's claims together. Without evidence, every claim is unchecked.
 pub fn judge(
     claims: &[Claim],
-    _evidence: Option<&Evidence>,
-    _calibration: &Calibration,
-    _policy: Policy,
+    evidence: Option<&Evidence>,
+    calibration: &Calibration,
+    policy: Policy,
 ) -> Judgement {
-    let unchecked = Decision {
-        verdict: Verdict::Unchecked,
-        action: Action::Keep,
-        probability: None,
-        indicated_box: None,
-        predicted_box: None,
-        why: String::new(),
+    let Some(evidence) = evidence else {
+        let why = "Not checked: the image could not be judged.".into();
+        return Judgement {
+            decisions: vec![Decision::new(Verdict::Unchecked, Action::Keep, why); claims.len()],
+            ..Judgement::default()
+        };
     };
+    let film = Film {
+        evidence,
+        calibration,
+        policy,
+    };
+    let mut decisions: Vec<Decision> = claims.iter().map(|claim| film.decide(claim)).collect();
+    coherence::flag_contradictions(claims, &mut decisions);
+    reconcile(claims, &mut decisions);
+    unmentioned::judge_blankets(film, claims, &mut decisions);
+    let findings = evidence.findings.iter().map(|seen| {
+        let probability = calibration.of(seen.finding).probability(seen.score);
+        let location = seen.location;
+        (
+            seen.finding,
+            ImageFinding {
+                probability,
+                location,
+            },
+        )
+    });
     Judgement {
-        decisions: vec![unchecked; claims.len()],
-        ..Judgement::default()
+        omissions: unmentioned::omissions(film, claims, &decisions),
+        decisions,
+        findings: findings.collect(),
+        pneumothorax_alarm: (evidence.get(Finding::PNEUMOTHORAX))
+            .is_some_and(|seen| passes(seen.score, film.thresholds(seen.finding).alarm)),
     }
 }
