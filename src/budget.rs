@@ -61,3 +61,26 @@ pub const SHUTDOWN_MAX_S: u64 = 80;
 const _: () = assert!(STUDY_MAX_BYTES > 2 * IMAGE_AREA_MAX_PX * 2);
 const _: () = assert!(LINE_MAX_BYTES > 6 * REPORT_MAX_BYTES as u64 + CONTEXT_MAX_BYTES);
 const _: () = assert!(SHUTDOWN_MAX_S > QUEUE_WAIT_MAX_S);
+
+/// The journal's file, unless configured.
+pub const JOURNAL_SIZE_DEFAULT_BYTES: u64 = 24 << 30;
+/// The smallest size cap: room for the largest study several times over.
+pub const JOURNAL_SIZE_MIN_BYTES: u64 = 16 << 20;
+/// How long the journal keeps a study, unless configured.
+pub const JOURNAL_AGE_DEFAULT_DAYS: u32 = 365;
+/// The journal's page cache.
+pub const JOURNAL_CACHE_BYTES: usize = 4 << 20;
+/// All that an open journal keeps in memory: its cache, its map of free pages and one commit.
+pub const JOURNAL_MEMORY_BYTES: u64 = 16 << 20;
+/// The longest side of the copy of a film that the journal keeps.
+pub const FILM_STORED_SIDE_PX: u32 = 1_024;
+/// The longest side of a film shown straight from an upload.
+pub const FILM_PREVIEW_SIDE_PX: u32 = 2_048;
+/// The rows of one page of the worklist.
+pub const WORKLIST_PAGE_ROWS: usize = 50;
+/// The saved reviews of one study.
+pub const STUDY_MAX_REVIEWS: u32 = 50;
+/// A reader's name.
+pub const READER_MAX_CHARS: usize = 200;
+/// A reader's comment on a rating.
+pub const COMMENT_MAX_CHARS: usize = 4_000;

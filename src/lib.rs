@@ -7,6 +7,7 @@ pub mod cli;
 pub mod domain;
 pub mod eval;
 pub mod http;
+pub mod journal;
 pub mod memory;
 pub mod pipeline;
 pub mod radiograph;

@@ -7,7 +7,7 @@ use crate::domain::{
     Action, Calibration, CheckedClaim, Context, Correction, Edit, Flag, Identifiers, ImageSummary,
     Policy,
 };
-use crate::radiograph::{Canvas, Header, ImageError, Radiograph};
+use crate::radiograph::{Canvas, Header, ImageError, Picture, Radiograph};
 use crate::report::{Report, ReportError};
 use crate::rewrite::Rewriter;
 use crate::{triage, verdict};
@@ -69,14 +69,26 @@ impl Pipeline {
         study: Study,
         policy: Policy,
     ) -> Result<(Correction, Timings), StudyError> {
+        let (correction, timings, ()) = self.correct_keeping(study, policy, |_| ())?;
+        Ok((correction, timings))
+    }
+
+    /// Also gives what `keep` makes of the picture that was read, which saves decoding it again.
+    pub fn correct_keeping<T>(
+        &self,
+        study: Study,
+        policy: Policy,
+        keep: impl Fn(&Picture) -> T,
+    ) -> Result<(Correction, Timings, T), StudyError> {
         let mut timings = Timings::default();
         let report = timed(&mut timings.text, || Report::read(study.report))?;
-        let examination = self.examine(study.images, study.context, &mut timings)?;
+        let (examination, kept) =
+            self.examine_keeping(study.images, study.context, &mut timings, keep)?;
         let calibration = &self.checker.bundle.calibration;
         let correction = timed(&mut timings.text, || {
             self.judge(&report, &examination, study.context, calibration, policy)
         });
-        Ok((correction, timings))
+        Ok((correction, timings, kept))
     }
 
     /// Reads the first upright frontal chest among `images`. They are decoded one at a time, and
@@ -87,29 +99,44 @@ impl Pipeline {
         context: &Context,
         timings: &mut Timings,
     ) -> Result<Examination, StudyError> {
+        Ok(self.examine_keeping(images, context, timings, |_| ())?.0)
+    }
+
+    fn examine_keeping<T>(
+        &self,
+        images: &[&[u8]],
+        context: &Context,
+        timings: &mut Timings,
+        keep: impl Fn(&Picture) -> T,
+    ) -> Result<(Examination, T), StudyError> {
         let mut identifiers = context.identifiers.clone();
         let mut child = context.age.is_some_and(|age| age < ADULT_YEARS);
-        let mut best: Option<(usize, Reading)> = None;
+        let mut best: Option<(usize, Reading, T)> = None;
         for (index, bytes) in images.iter().enumerate() {
-            let (canvas, header) = timed(&mut timings.decode, || {
-                Radiograph::read(bytes).map(|r| (Canvas::new(&r.picture), r.header))
+            let wanted = !matches!(best, Some((_, Ok(_), _)));
+            let (seen, header) = timed(&mut timings.decode, || {
+                Radiograph::read(bytes).map(|r| {
+                    let seen = wanted.then(|| (Canvas::new(&r.picture), keep(&r.picture)));
+                    (seen, r.header)
+                })
             })?;
             merge_identifiers(&mut identifiers, &header.identifiers)?;
             child |= header.age_years.is_some_and(|age| age < ADULT_YEARS);
-            if !matches!(best, Some((_, Ok(_)))) {
+            if let Some((canvas, kept)) = seen {
                 let reading = timed(&mut timings.check, || self.read(&canvas, header, context))?;
                 if best.is_none() || reading.is_ok() {
-                    best = Some((index, reading));
+                    best = Some((index, reading, kept));
                 }
             }
         }
-        let (index, reading) = best.ok_or(StudyError::NoImage)?;
-        Ok(Examination {
+        let (index, reading, kept) = best.ok_or(StudyError::NoImage)?;
+        let examination = Examination {
             index,
             reading,
             child,
             identifiers,
-        })
+        };
+        Ok((examination, kept))
     }
 
     fn read(

@@ -97,7 +97,7 @@ fn spread(values: impl Iterator<Item = u16>) -> u16 {
     high.saturating_sub(low)
 }
 
-fn stretch(pixels: &[u16]) -> Vec<u8> {
+pub(super) fn stretch(pixels: &[u16]) -> Vec<u8> {
     let mut sample: Vec<u16> = pixels.iter().step_by(3).copied().collect();
     let clipped = (sample.len() as f32 * CLIPPED) as usize;
     let last = sample.len() - 1;

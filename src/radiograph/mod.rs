@@ -1,6 +1,7 @@
 //! Bytes to one upright grey picture and its header facts.
 
 mod canvas;
+mod preview;
 mod raster;
 
 pub use canvas::{CANVAS_SIDE_PX, Canvas};
