@@ -1,0 +1,37 @@
+//! The command line, the HTTP service and the offline pack, through the real binary.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod access;
+mod admission;
+mod batch;
+mod correct;
+mod openapi;
+mod requests;
+mod settings;
+
+use std::path::PathBuf;
+
+/// A temporary folder for a test's files.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().to_owned()
+    }
+
+    /// Writes a file and returns its path.
+    fn file(&self, name: &str, bytes: impl AsRef<[u8]>) -> String {
+        let path = PathBuf::from(self.path(name));
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+        self.path(name)
+    }
+}
+
+const DRAFT: &str = "Small left pleural effusion. No pneumothorax.";
