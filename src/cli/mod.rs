@@ -1,10 +1,12 @@
 //! The command line. Each subcommand is a module with its `Args` and a `run`.
 
 mod batch;
+mod calibrate;
 mod config;
 mod config_file;
 mod correct;
 mod dataset;
+mod eval;
 mod input;
 mod lines;
 mod parallel;
@@ -45,6 +47,10 @@ enum Command {
     Serve(serve::Args),
     /// Make claims and drafts with known errors from labelled images
     Synth(synth::Args),
+    /// Measure harm, catches and report quality on labelled images
+    Eval(eval::Args),
+    /// Fit the thresholds to labelled images, and write a new model bundle
+    Calibrate(calibrate::Args),
 }
 
 impl Command {
@@ -54,6 +60,8 @@ impl Command {
             Self::Batch(args) => batch::run(args, config),
             Self::Serve(args) => serve::run(args, config),
             Self::Synth(args) => synth::run(args),
+            Self::Eval(args) => eval::run(args, config),
+            Self::Calibrate(args) => calibrate::run(args, config),
         }
     }
 }

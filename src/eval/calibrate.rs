@@ -81,6 +81,8 @@ pub struct Note {
 #[derive(Debug, Clone)]
 pub struct Calibrated {
     pub calibration: Calibration,
+    pub fair_images: usize,
+    pub selected_images: usize,
     /// Empty where the images are all selected, since nothing is fitted to those.
     pub notes: Vec<Note>,
     /// The thresholds that selected images made more cautious.
@@ -99,9 +101,12 @@ pub fn fit<'a>(
     let adults = (observed.into_iter()).filter(|o| !o.examination.child && !o.case.unfit);
     let (selected, fair): (Vec<Film>, Vec<Film>) = adults
         .filter_map(|o| Some((&o.case, o.evidence()?)))
+        .filter(|(case, _)| findings.iter().any(|&f| case.best_label(f).is_some()))
         .partition(|(case, _)| case.selected);
     let mut fitted = Calibrated {
         calibration: base.clone(),
+        fair_images: fair.len(),
+        selected_images: selected.len(),
         notes: Vec::new(),
         tightened: Vec::new(),
     };

@@ -1,9 +1,13 @@
 //! Error synthesis, calibration and measurement on labelled images.
 
+pub mod cache;
 pub mod calibrate;
 pub mod conformal;
 mod folder;
 pub mod manifest;
+pub mod measure;
+pub mod page;
+pub mod results;
 pub mod stats;
 pub mod synth;
 

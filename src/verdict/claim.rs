@@ -43,8 +43,7 @@ impl Film<'_> {
     }
 
     fn indicated(&self, claim: &Claim) -> Option<Rect> {
-        let anatomy = &self.evidence.anatomy;
-        (anatomy.merged(&claim.regions)).or_else(|| anatomy.merged(place::lung(claim.side?)))
+        place::indicated(&self.evidence.anatomy, claim)
     }
 
     /// The finding's name and probability, such as "edema (probability 3%)".

@@ -1,7 +1,7 @@
 //! How far the image speaks against a claim's side and zone. Calibration fits these same numbers.
 
 use crate::domain::{
-    Anatomy, Evidence, Finding, FindingEvidence, Rect, Region, Side, SideEvidence,
+    Anatomy, Claim, Evidence, Finding, FindingEvidence, Rect, Region, Side, SideEvidence,
 };
 
 /// Findings with one place in one half of the chest. The rest are central or diffuse, or have no
@@ -61,6 +61,11 @@ pub fn lung(side: Side) -> &'static [Region] {
         Side::Left => &[Region::LeftLung],
         Side::Bilateral => &[Region::RightLung, Region::LeftLung],
     }
+}
+
+/// Where the report puts a claim, if it says.
+pub fn indicated(anatomy: &Anatomy, claim: &Claim) -> Option<Rect> {
+    (anatomy.merged(&claim.regions)).or_else(|| anatomy.merged(lung(claim.side?)))
 }
 
 /// Whether `regions` name less than a whole lung.
