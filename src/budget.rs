@@ -34,8 +34,8 @@ pub const SETTINGS_FILE_MAX_BYTES: u64 = 256 * KIB;
 
 /// The memory budget where none is given and no language model is loaded.
 pub const MEMORY_DEFAULT_BYTES: u64 = 384 * MIB;
-/// The program's code and tables, its threads' stacks, and the journal's cache.
-pub const PROGRAM_BYTES: u64 = 32 * MIB;
+/// The program's code and tables, its threads' stacks, and a journal.
+pub const PROGRAM_BYTES: u64 = 20 * MIB + JOURNAL_MEMORY_BYTES;
 /// What a worker keeps between studies: the networks' intermediate tensors and its heap's slack.
 pub const WORKER_BYTES: u64 = 12 * MIB;
 /// The least that leaves room to hold and decode a small image.

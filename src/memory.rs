@@ -54,6 +54,8 @@ impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.0 < MIB {
             write!(f, "{} KiB", self.0.div_ceil(KIB))
+        } else if self.0.is_multiple_of(1024 * MIB) {
+            write!(f, "{} GiB", self.0 / (1024 * MIB))
         } else {
             write!(f, "{} MiB", self.0.div_ceil(MIB))
         }

@@ -6,8 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Config, input};
-use crate::budget::SETTINGS_FILE_MAX_BYTES;
+use crate::budget::{
+    JOURNAL_AGE_DEFAULT_DAYS, JOURNAL_SIZE_DEFAULT_BYTES, SETTINGS_FILE_MAX_BYTES,
+};
 use crate::http::{self, Access, Admission, App, Metrics, Tls, Token};
+use crate::journal::{Caps, Journal};
+use crate::memory::Size;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -32,6 +36,20 @@ pub struct Args {
     #[arg(long, env = "OVERREAD_ALLOWED_HOST", value_name = "NAME")]
     #[arg(value_delimiter = ',', value_parser = host)]
     allowed_host: Vec<String>,
+
+    /// Keep a journal of studies in this folder. Without it, nothing is written
+    #[arg(long, env = "OVERREAD_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+
+    /// The journal's size; past it, the oldest studies go
+    #[arg(long, env = "OVERREAD_JOURNAL_SIZE", value_name = "SIZE")]
+    #[arg(default_value_t = Size(JOURNAL_SIZE_DEFAULT_BYTES))]
+    journal_size: Size,
+
+    /// How long the journal keeps a study
+    #[arg(long, env = "OVERREAD_JOURNAL_DAYS", value_name = "DAYS")]
+    #[arg(default_value_t = JOURNAL_AGE_DEFAULT_DAYS)]
+    journal_days: u32,
 }
 
 /// Names are not looked up, since the service never reaches out to a network.
@@ -78,8 +96,14 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let listener =
         http::bind(args.listen).with_context(|| format!("cannot listen on {}", args.listen))?;
     let pipeline = config.pipeline()?;
+    let caps = Caps {
+        size_bytes: args.journal_size.0,
+        age_days: args.journal_days,
+    };
+    let open = |dir: &Path| Journal::open(dir, caps).with_context(|| input::name(dir));
     let app = App {
         admission: Admission::new(config.plan(&pipeline)?)?,
+        journal: args.data_dir.as_deref().map(open).transpose()?,
         pipeline,
         policy: config.policy,
         access,

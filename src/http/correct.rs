@@ -9,8 +9,19 @@ use axum::response::{IntoResponse, Response};
 use clap::ValueEnum;
 
 use super::{App, Form, Problem};
-use crate::domain::{Context, Policy};
+use crate::budget::FILM_STORED_SIDE_PX;
+use crate::domain::{Context, Correction, Policy};
+use crate::journal::Entry;
 use crate::pipeline::Study;
+use crate::radiograph::Picture;
+
+#[derive(serde::Serialize)]
+struct Answer {
+    #[serde(flatten)]
+    correction: Correction,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    journal_id: Option<u64>,
+}
 
 pub(super) async fn correct(
     State(app): State<Arc<App>>,
@@ -35,7 +46,22 @@ pub(super) async fn correct(
             report: &report,
             context: &context,
         };
-        let (correction, timings) = app.pipeline.correct(study, policy)?;
+        let film = |picture: &Picture| match app.journal {
+            Some(_) => picture.jpeg(FILM_STORED_SIDE_PX),
+            None => Vec::new(),
+        };
+        let (correction, timings, film) = app.pipeline.correct_keeping(study, policy, film)?;
+        let mut journal_id = None;
+        if let Some(journal) = &app.journal {
+            let storing = Instant::now();
+            journal_id = Some(journal.record(&Entry {
+                draft: &report,
+                context: &context,
+                correction: &correction,
+                film: &film,
+            })?);
+            app.metrics.stage("journal", storing.elapsed());
+        }
         app.metrics.study(&correction);
         for (stage, time) in [
             ("upload", received - start),
@@ -47,7 +73,11 @@ pub(super) async fn correct(
         ] {
             app.metrics.stage(stage, time);
         }
-        Ok(Json(correction).into_response())
+        let answer = Answer {
+            correction,
+            journal_id,
+        };
+        Ok(Json(answer).into_response())
     };
     app.admission.compute(form, work).await
 }

@@ -26,6 +26,7 @@ pub use server::{bind, serve};
 pub use tls::Tls;
 
 use crate::domain::Policy;
+use crate::journal::Journal;
 use crate::pipeline::Pipeline;
 
 /// What every route shares.
@@ -35,6 +36,8 @@ pub struct App {
     pub access: Access,
     pub admission: Admission,
     pub metrics: Metrics,
+    /// Its calls block, so they run on a worker or in `spawn_blocking`.
+    pub journal: Option<Journal>,
 }
 
 fn router(app: &Arc<App>) -> Router {

@@ -3,6 +3,7 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+use crate::journal::JournalError;
 use crate::memory::OverBudget;
 use crate::pipeline::StudyError;
 use crate::radiograph::ImageError;
@@ -110,6 +111,17 @@ impl From<ReportError> for Problem {
         match error {
             ReportError::TooLong { .. } => Self::too_large(error),
             _ => Self::unprocessable("bad_report", error),
+        }
+    }
+}
+
+impl From<JournalError> for Problem {
+    fn from(error: JournalError) -> Self {
+        match error {
+            JournalError::Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
+            JournalError::NotFound => Self::new(StatusCode::NOT_FOUND, "not_found", error),
+            JournalError::Invalid(_) => Self::unprocessable("invalid", error),
+            _ => Self::internal(error),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Connections: accepting them, TLS, their time limits, and shutdown.
 
 use std::io;
+use std::os::unix::net::UnixDatagram;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -23,6 +24,7 @@ use super::{App, Tls};
 use crate::budget::{
     CLIENT_IDLE_MAX_S, CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, LINGER_MAX_S, SHUTDOWN_MAX_S,
 };
+use crate::journal::Time;
 
 const IDLE: Duration = Duration::from_secs(CLIENT_IDLE_MAX_S);
 
@@ -54,6 +56,8 @@ async fn run(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
         memory = %app.admission.plan,
         "listening"
     );
+    tell_systemd("READY=1");
+    tokio::spawn(expire_journal(Arc::clone(&app)));
 
     let stop = watch::Sender::new(());
     let mut accepting = Box::pin(accept(listener, &app, &stop));
@@ -76,6 +80,29 @@ async fn run(listener: TcpListener, app: Arc<App>) -> io::Result<()> {
         () = deadline => tracing::warn!("stopped with connections still open"),
     }
     Ok(())
+}
+
+/// The sd_notify protocol, so that `systemctl start` succeeds only once the service takes studies.
+fn tell_systemd(state: &str) {
+    if let Some(path) = std::env::var_os("NOTIFY_SOCKET") {
+        let sent = UnixDatagram::unbound().and_then(|s| s.send_to(state.as_bytes(), path));
+        if let Err(error) = sent {
+            tracing::warn!(%error, "cannot notify systemd");
+        }
+    }
+}
+
+/// Storing a study applies the journal's caps. This keeps the age cap on a box that gets none.
+async fn expire_journal(app: Arc<App>) {
+    while app.journal.is_some() {
+        sleep(Duration::from_secs(3600)).await;
+        let app = Arc::clone(&app);
+        tokio::task::spawn_blocking(move || {
+            if let Some(Err(error)) = app.journal.as_ref().map(|j| j.expire(Time::now())) {
+                tracing::error!(%error, "cannot remove old studies");
+            }
+        });
+    }
 }
 
 /// Never returns. Dropping it closes the listener.

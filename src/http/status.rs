@@ -32,6 +32,9 @@ pub(super) async fn info(State(app): State<Arc<App>>) -> Json<Value> {
             "sha256": bundle.checksums(),
             "findings": bundle.findings,
         },
+        "journal": app.journal.as_ref().map(|journal| {
+            json!({"size_bytes": journal.caps.size_bytes, "age_days": journal.caps.age_days})
+        }),
         "memory": plan,
         "limits": {
             "request_bytes": plan.study_max_bytes(),

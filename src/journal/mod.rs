@@ -125,7 +125,7 @@ impl Caps {
 
 pub struct Journal {
     path: PathBuf,
-    caps: Caps,
+    pub caps: Caps,
     /// `None` after a failed write: the store then refuses all work until it is opened again.
     store: RwLock<Option<Database>>,
 }

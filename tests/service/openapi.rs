@@ -83,7 +83,8 @@ impl Api {
 
 #[test]
 fn answers_have_the_documented_shape() {
-    let (api, server) = (Api::committed(), Server::start(&[]));
+    let (api, folder) = (Api::committed(), Folder::new());
+    let server = Server::start(&["--data-dir", &folder.path("journal")]);
     assert_eq!(server.get("/openapi.json").ok(), api.0);
     assert_eq!(api.0["info"]["version"], env!("CARGO_PKG_VERSION"));
     for path in ["/v1/info", "/health/live", "/health/ready", "/metrics"] {
