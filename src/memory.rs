@@ -1,6 +1,8 @@
 //! The memory budget: how it is shared out at start, and the pools that hold studies to it.
 
 use std::fmt;
+use std::fs::read_to_string;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -256,8 +258,32 @@ pub fn make_room(bytes: u64) {
 
 /// What this process holds in memory now, where Linux says.
 pub fn resident_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|l| l.strip_prefix("VmRSS:"))?;
+    proc_bytes("/proc/self/status", "VmRSS:")
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the memory budget is {0}, but this machine or its control group allows only {1}; lower --memory")]
+pub struct SmallMachine(Size, Size);
+
+/// Holds the budget against the machine's memory and this process's control groups, where Linux says.
+pub fn check_machine(plan: &Plan) -> Result<(), SmallMachine> {
+    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let group = groups.lines().find_map(|line| line.strip_prefix("0::/"));
+    let limits = Path::new(group.unwrap_or("")).ancestors().filter_map(|group| {
+        let file = Path::new("/sys/fs/cgroup").join(group).join("memory.max");
+        read_to_string(file).ok()?.trim().parse().ok()
+    });
+    match limits.chain(proc_bytes("/proc/meminfo", "MemTotal:")).min() {
+        Some(limit) if limit < plan.total_bytes => {
+            Err(SmallMachine(Size(plan.total_bytes), Size(limit)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn proc_bytes(file: &str, key: &str) -> Option<u64> {
+    let text = read_to_string(file).ok()?;
+    let line = text.lines().find_map(|line| line.strip_prefix(key))?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? * KIB)
 }
 

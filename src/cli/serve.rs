@@ -11,7 +11,7 @@ use crate::budget::{
 };
 use crate::http::{self, Access, Admission, App, Metrics, Tls, Token};
 use crate::journal::{Caps, Journal};
-use crate::memory::Size;
+use crate::memory::{self, Size};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -96,13 +96,17 @@ pub fn run(args: Args, config: &Config) -> Result<()> {
     let listener =
         http::bind(args.listen).with_context(|| format!("cannot listen on {}", args.listen))?;
     let pipeline = config.pipeline()?;
+    let plan = config.plan(&pipeline)?;
+    if let Err(error) = memory::check_machine(&plan) {
+        tracing::warn!("{error}");
+    }
     let caps = Caps {
         size_bytes: args.journal_size.0,
         age_days: args.journal_days,
     };
     let open = |dir: &Path| Journal::open(dir, caps).with_context(|| input::name(dir));
     let app = App {
-        admission: Admission::new(config.plan(&pipeline)?)?,
+        admission: Admission::new(plan)?,
         journal: args.data_dir.as_deref().map(open).transpose()?,
         pipeline,
         policy: config.policy,
