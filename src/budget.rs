@@ -84,3 +84,23 @@ pub const STUDY_MAX_REVIEWS: u32 = 50;
 pub const READER_MAX_CHARS: usize = 200;
 /// A reader's comment on a rating.
 pub const COMMENT_MAX_CHARS: usize = 4_000;
+
+/// The language model's answer, as in the paper.
+pub const LLM_ANSWER_MAX_TOKENS: usize = 400;
+/// The language model's one context: a prompt and its answer.
+pub const LLM_CONTEXT_TOKENS: usize = 768;
+/// One pass of the language model. From 64 on, ggml's attention rounds differently.
+pub const LLM_BATCH_TOKENS: usize = 60;
+/// The guessed tokens that one pass checks.
+pub const LLM_DRAFT_MAX_TOKENS: usize = 24;
+const _: () = assert!(LLM_DRAFT_MAX_TOKENS < LLM_BATCH_TOKENS && LLM_BATCH_TOKENS < 64);
+/// A sentence for the language model, before it is tokenized.
+pub const LLM_SENTENCE_MAX_BYTES: usize = 2_000;
+/// The keys and values of recent instructions, kept so that they are not decoded again.
+pub const LLM_INSTRUCTIONS_BYTES: usize = 32 * 1024 * 1024;
+/// What a GPU must have free beyond the GGUF: the context, and CUDA's own workspaces.
+pub const LLM_GPU_SPARE_BYTES: u64 = 768 * 1024 * 1024;
+/// The trial run of a language model at start.
+pub const LLM_START_MAX_S: u64 = 300;
+/// All the language model's work on one report, waiting for its turn included.
+pub const LLM_REPORT_MAX_S: u64 = 30;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::dataset::Dataset;
 use super::lines;
 use crate::eval::manifest::{Case, Purpose, VERSION};
+use crate::eval::sentences;
 use crate::eval::synth::{DraftError, ERROR_RATE, Pair, Synthesizer};
 
 #[derive(Debug, clap::Args)]
@@ -28,6 +29,15 @@ enum Output {
         #[arg(long, default_value_t = ERROR_RATE, value_name = "SHARE")]
         error_rate: f64,
     },
+    /// Sentences and their edits, to tune a small language model
+    Sentences {
+        /// How many
+        #[arg(long, default_value_t = 16_000)]
+        count: usize,
+        /// The same seed gives the same output
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
 }
 
 #[derive(Debug, clap::Args)]
@@ -43,6 +53,9 @@ pub fn run(args: Args) -> Result<()> {
     match args.output {
         Output::Pairs(source) => pairs(&source),
         Output::Drafts { source, error_rate } => drafts(&source, error_rate),
+        Output::Sentences { count, seed } => {
+            (sentences::pairs(seed).take(count)).try_for_each(|pair| lines::print(&pair))
+        }
     }
 }
 

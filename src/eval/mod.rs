@@ -8,6 +8,7 @@ pub mod manifest;
 pub mod measure;
 pub mod page;
 pub mod results;
+pub mod sentences;
 pub mod stats;
 pub mod synth;
 

@@ -1,5 +1,7 @@
 //! Actions to text.
 
+pub mod llama;
+
 use std::ops::Range;
 
 use crate::domain::{Action, Author};
