@@ -262,17 +262,21 @@ pub fn resident_bytes() -> Option<u64> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the memory budget is {0}, but this machine or its control group allows only {1}; lower --memory")]
+#[error(
+    "the memory budget is {0}, but this machine or its control group allows only {1}; lower --memory"
+)]
 pub struct SmallMachine(Size, Size);
 
 /// Holds the budget against the machine's memory and this process's control groups, where Linux says.
 pub fn check_machine(plan: &Plan) -> Result<(), SmallMachine> {
     let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
     let group = groups.lines().find_map(|line| line.strip_prefix("0::/"));
-    let limits = Path::new(group.unwrap_or("")).ancestors().filter_map(|group| {
-        let file = Path::new("/sys/fs/cgroup").join(group).join("memory.max");
-        read_to_string(file).ok()?.trim().parse().ok()
-    });
+    let limits = Path::new(group.unwrap_or(""))
+        .ancestors()
+        .filter_map(|group| {
+            let file = Path::new("/sys/fs/cgroup").join(group).join("memory.max");
+            read_to_string(file).ok()?.trim().parse().ok()
+        });
     match limits.chain(proc_bytes("/proc/meminfo", "MemTotal:")).min() {
         Some(limit) if limit < plan.total_bytes => {
             Err(SmallMachine(Size(plan.total_bytes), Size(limit)))
