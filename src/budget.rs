@@ -7,6 +7,10 @@ pub const IMAGE_AREA_MAX_PX: u64 = 25_000_000;
 /// The working memory of one decode, from the file's bytes (not counted) to its canvas. A file that
 /// would need more is refused from its header. Most need under a fifth of this.
 pub const IMAGE_DECODE_MAX_BYTES: u64 = 80 * 1024 * 1024;
+/// The elements of one DICOM data set, not counting those inside sequences. Real ones have hundreds.
+pub const DICOM_ELEMENTS_MAX: usize = 16_384;
+/// DICOM sequences inside one another.
+pub const DICOM_DEPTH_MAX: usize = 32;
 /// The text of one report, as UTF-8.
 pub const REPORT_MAX_BYTES: usize = 64 * 1024;
 /// The sentences of one report.
