@@ -39,12 +39,15 @@ pub struct Qualifiers {
     /// Seen only on the lateral view, on CT or on another study.
     pub other_view: bool,
     /// A denial limited by size, time, kind or an exception: "no large effusion", "no new
-    /// consolidation", "no other nodule".
+    /// consolidation", "no other nodule". Also a finding that is borderline, or that only an
+    /// adjective or a compound such as "hydropneumothorax" names.
     pub limited: bool,
     /// Compared with an earlier study: "unchanged", "larger", "has resolved".
     pub comparison: bool,
     /// Denied without being named: "the lungs are clear".
     pub blanket: bool,
+    /// The text names a place smaller than a lung, so `regions` are more than a side's default.
+    pub zoned: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,0 +1,93 @@
+//! Text to words and signs.
+
+use std::ops::Range;
+
+use super::vocabulary::{Class, VOCABULARY, WordId};
+
+#[derive(Debug, Clone)]
+pub struct Word<'a> {
+    pub text: &'a str,
+    /// Bytes of the report.
+    pub span: Range<usize>,
+    pub id: Option<WordId>,
+    /// The line breaks since the last word.
+    pub breaks: usize,
+}
+
+impl Word<'_> {
+    pub fn is(&self, text: &str) -> bool {
+        self.text.eq_ignore_ascii_case(text)
+    }
+
+    pub fn is_sign(&self) -> bool {
+        !self.text.starts_with(char::is_alphanumeric)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.text.starts_with(|c: char| c.is_ascii_digit())
+    }
+
+    /// "Left", but neither "left" nor "LEFT".
+    pub fn is_capitalised(&self) -> bool {
+        let mut letters = self.text.chars();
+        letters.next().is_some_and(char::is_uppercase) && !letters.any(char::is_uppercase)
+    }
+
+    /// Its class as a phrase of one word.
+    pub fn class(&self) -> Class {
+        let found = VOCABULARY.longest([self.id].into_iter());
+        found.map_or(Class::Unknown, |(_, class, _)| class)
+    }
+}
+
+/// Spaces, quotes, Markdown emphasis and the hyphen inside a compound yield no word.
+pub fn split(text: &str) -> Vec<Word<'_>> {
+    let mut words = Vec::with_capacity(text.len() / 5);
+    let (mut at, mut breaks) = (0, 0);
+    while let Some(first) = text[at..].chars().next() {
+        let start = at;
+        at += first.len_utf8();
+        let touches = |byte: usize| text[byte..].starts_with(char::is_alphanumeric);
+        let joined = || text[..start].ends_with(char::is_alphanumeric);
+        let spelling = match first {
+            '\r' if text[at..].starts_with('\n') => continue,
+            '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => {
+                breaks += 1;
+                continue;
+            }
+            '-' | '\u{2010}' | '\u{2011}' | '–' if joined() && touches(at) => continue,
+            '-' if joined() && text[at..].starts_with(['\r', '\n']) => continue,
+            '*' if (breaks > 0 || words.is_empty())
+                && text[at..].starts_with([' ', '\t'])
+                && !text[..start].ends_with('*') =>
+            {
+                "•"
+            }
+            '\'' | '’' if joined() && touches(at) => "'",
+            '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' => continue,
+            _ if first.is_whitespace() => continue,
+            _ if first.is_alphanumeric() => {
+                at = word_end(text, start);
+                &text[start..at]
+            }
+            _ => &text[start..at],
+        };
+        words.push(Word {
+            text: spelling,
+            span: start..at,
+            id: VOCABULARY.word(spelling),
+            breaks: std::mem::take(&mut breaks),
+        });
+    }
+    words
+}
+
+/// A word runs over letters and digits, and over the sign inside "1.5", "10:30" and "1/2".
+fn word_end(text: &str, start: usize) -> usize {
+    let digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let end = text[start..].char_indices().find(|&(offset, c)| {
+        let at = start + offset;
+        !(c.is_alphanumeric() || matches!(c, '.' | ':' | '/') && digit(at - 1) && digit(at + 1))
+    });
+    end.map_or(text.len(), |(offset, _)| start + offset)
+}
