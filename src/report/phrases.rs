@@ -80,7 +80,7 @@ impl Phrase {
         let stated = has(&terms[start..end], &[State]);
         let head = find(&|term| term.class == Finding)
             .or_else(|| find(&|term| stated && term.class == Part))
-            .or_else(|| find(&Term::is_noun))
+            .or_else(|| find(&|term| term.is_noun()))
             .unwrap_or(start);
         let body = (start..head).rfind(|&at| leads(&terms[at]));
         let predicate = (head + 1..end).find(|&at| {
