@@ -218,16 +218,6 @@ const STYLES: usize = 3;
 
 /// A sentence that states or denies one finding, in one of a few wordings.
 pub fn sentence(finding: Finding, present: bool, side: Option<Side>, style: usize) -> String {
-    const COUNTED: [Finding; 8] = [
-        Finding::FRACTURE,
-        Finding::HERNIA,
-        Finding::INFILTRATE,
-        Finding::MASS,
-        Finding::NODULE,
-        Finding::OPACITY,
-        Finding::PLEURAL_EFFUSION,
-        Finding::PNEUMOTHORAX,
-    ];
     let side = match side {
         Some(Side::Left) => "left ",
         Some(Side::Right) => "right ",
@@ -235,7 +225,7 @@ pub fn sentence(finding: Finding, present: bool, side: Option<Side>, style: usiz
         None => "",
     };
     let name = format!("{side}{}", finding.label());
-    let article = match COUNTED.contains(&finding) {
+    let article = match finding.entry().countable {
         true if name.starts_with(['a', 'e', 'i', 'o', 'u']) => "an ",
         true => "a ",
         false => "",

@@ -1,6 +1,6 @@
 //! One claim against the image, before the rest of the report is considered.
 
-use super::place::{self, halves, is_focal, is_narrow, side_doubt};
+use super::place::{self, halves, is_focal, side_doubt};
 use super::table::{Facts, Remedy, remedy};
 use super::{Decision, is_grave};
 use crate::domain::*;
@@ -229,7 +229,7 @@ impl Film<'_> {
     fn zone_grade(&self, claim: &Claim, seen: Rect) -> Grade {
         let anatomy = &self.evidence.anatomy;
         match anatomy.merged(&claim.regions) {
-            Some(indicated) if is_narrow(&claim.regions) => {
+            Some(indicated) if claim.qualifiers.zoned => {
                 let doubt = place::zone_doubt(anatomy, indicated, seen);
                 self.calibration.zone.grade(doubt, self.policy)
             }
@@ -244,7 +244,7 @@ impl Film<'_> {
             limited,
             comparison,
             blanket,
-            ..
+            zoned,
         } = claim.qualifiers;
         let asserts = action == Action::Assert;
         let moves = matches!(action, Action::SwapSide | Action::DropLocation);
@@ -259,8 +259,8 @@ impl Film<'_> {
                 "A claim about a pneumothorax, mass or nodule is left to the reader.",
             ),
             (
-                claim.polarity == Polarity::Uncertain,
-                "A hedged statement is left to the reader.",
+                claim.polarity == Polarity::Uncertain || limited && !asserts,
+                "A hedged, borderline or indirect statement is left to the reader.",
             ),
             (
                 other_view,
@@ -271,7 +271,7 @@ impl Film<'_> {
                 "A general statement of normality is left to the reader.",
             ),
             (
-                asserts && (limited || comparison || !heart && is_narrow(&claim.regions)),
+                asserts && (limited || comparison || zoned && !heart),
                 "The denial is limited by size, time or place, so it may still be true.",
             ),
             (

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Decision;
-use super::place::is_narrow;
+use super::place::is_focal;
 use crate::domain::{Action, Claim, Finding, Polarity, Side, Verdict};
 
 /// All that these rules need of a claim. Few are distinct, however long the report.
@@ -22,8 +22,10 @@ impl Stance {
     fn new(claim: &Claim, decision: &Decision) -> Self {
         let q = claim.qualifiers;
         let narrowed = match claim.polarity {
-            Polarity::Absent => q.limited || q.comparison || q.blanket || is_narrow(&claim.regions),
-            Polarity::Present => false,
+            Polarity::Absent => {
+                q.limited || q.comparison || q.blanket || q.zoned && is_focal(claim.finding)
+            }
+            Polarity::Present => q.limited,
             Polarity::Uncertain => true,
         };
         Self {

@@ -67,8 +67,3 @@ pub fn lung(side: Side) -> &'static [Region] {
 pub fn indicated(anatomy: &Anatomy, claim: &Claim) -> Option<Rect> {
     (anatomy.merged(&claim.regions)).or_else(|| anatomy.merged(lung(claim.side?)))
 }
-
-/// Whether `regions` name less than a whole lung.
-pub fn is_narrow(regions: &[Region]) -> bool {
-    !regions.is_empty() && !regions.iter().any(|r| lung(Side::Bilateral).contains(r))
-}
