@@ -8,11 +8,15 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use tokio::sync::Semaphore;
 
+use super::admission::in_time;
 use super::form::too_slow;
 use super::{App, Problem};
 use crate::budget::{CLIENT_IDLE_MAX_S, CONTEXT_MAX_BYTES};
 use crate::memory::Size;
+
+const SMALL_BODIES_MAX: usize = 8;
 
 /// Set unless the route has set its own.
 const SAFE_HEADERS: [(&str, &str); 4] = [
@@ -81,8 +85,13 @@ async fn with_problem(response: Response) -> Response {
     .into_response()
 }
 
-/// Bounds the size and the time of a body that is not a study, and so takes no place in the queue.
+/// Bounds the size, time and number of bodies that are not studies, and so take no place in the queue.
 pub(super) async fn small_body(request: Request, next: Next) -> Result<Response, Problem> {
+    static TURNS: Semaphore = Semaphore::const_new(SMALL_BODIES_MAX);
+    if request.body().is_end_stream() {
+        return Ok(next.run(request).await);
+    }
+    let _turn = in_time(TURNS.acquire()).await?;
     let (head, body) = request.into_parts();
     let read = to_bytes(body, CONTEXT_MAX_BYTES as usize);
     let bytes = tokio::time::timeout(Duration::from_secs(CLIENT_IDLE_MAX_S), read)
