@@ -208,6 +208,7 @@ impl Pipeline {
             findings: (report.claims.iter().zip(judgement.decisions))
                 .map(|(claim, decision)| CheckedClaim {
                     finding: claim.finding,
+                    kind: claim.finding.kind(),
                     polarity: claim.polarity,
                     side: claim.side,
                     region: claim.regions.first().copied(),

@@ -10,7 +10,7 @@ use crate::checker::{Bundle, Checker};
 use crate::domain::Policy;
 use crate::memory::{Plan, Size};
 use crate::pipeline::Pipeline;
-use crate::rewrite::Rewriter;
+use crate::rewrite::{Mode, Rewriter};
 
 /// A flag that has a variable is also a key of the configuration file.
 #[derive(Debug, clap::Args)]
@@ -32,7 +32,7 @@ pub struct Config {
     /// Who rewrites a wrong sentence
     #[arg(long, global = true, env = "OVERREAD_REWRITER", ignore_case = true)]
     #[arg(value_enum, default_value_t)]
-    pub rewriter: RewriterChoice,
+    pub rewriter: Mode,
 
     /// A Llama model for the sentences that the rules cannot rewrite
     #[arg(long, global = true, env = "OVERREAD_LLM", value_name = "GGUF")]
@@ -52,17 +52,6 @@ pub struct Config {
     pub log_level: LevelFilter,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum RewriterChoice {
-    /// The rules, then Llama where they have no verified edit
-    #[default]
-    Auto,
-    /// The rules alone
-    Rules,
-    /// Llama, then the rules where it has no verified edit
-    Llm,
-}
-
 impl Config {
     pub fn threads(&self) -> usize {
         self.threads
@@ -71,7 +60,10 @@ impl Config {
     }
 
     pub fn rewriter(&self) -> Result<Rewriter> {
-        Ok(Rewriter::default())
+        Ok(Rewriter {
+            mode: self.rewriter,
+            model: None,
+        })
     }
 
     pub fn pipeline(&self) -> Result<Pipeline> {

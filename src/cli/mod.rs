@@ -7,6 +7,7 @@ mod config_file;
 mod correct;
 mod dataset;
 mod eval;
+mod extract;
 mod input;
 mod lines;
 mod parallel;
@@ -43,6 +44,8 @@ enum Command {
     Correct(correct::Args),
     /// Correct the studies of a JSON Lines file
     Batch(batch::Args),
+    /// List the findings of a report, with no image
+    Extract(extract::Args),
     /// Run the HTTP service and its review page
     Serve(serve::Args),
     /// Make claims and drafts with known errors from labelled images
@@ -58,6 +61,7 @@ impl Command {
         match self {
             Self::Correct(args) => correct::run(args, config),
             Self::Batch(args) => batch::run(args, config),
+            Self::Extract(args) => extract::run(args, config),
             Self::Serve(args) => serve::run(args, config),
             Self::Synth(args) => synth::run(args),
             Self::Eval(args) => eval::run(args, config),

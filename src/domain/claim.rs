@@ -34,7 +34,7 @@ impl Side {
 }
 
 /// Wording that narrows a claim, so that one frontal image cannot simply confirm or refute it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Qualifiers {
     /// Seen only on the lateral view, on CT or on another study.
     pub other_view: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Identifiers, Polarity, Rect, Region, Side, View};
+use super::{Finding, FindingType, Identifiers, Polarity, Rect, Region, Side, View};
 
 /// How much harm is accepted for how many fixes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -61,6 +61,8 @@ pub type Span = [usize; 2];
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckedClaim {
     pub finding: Finding,
+    #[serde(rename = "type")]
+    pub kind: FindingType,
     pub polarity: Polarity,
     pub side: Option<Side>,
     pub region: Option<Region>,

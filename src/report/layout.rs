@@ -69,7 +69,9 @@ fn header(words: &[Word], at: usize, opens_sentence: bool) -> Option<(Section, u
         end += 1;
     }
     // "Clinical findings" are history, and "exam findings" are findings.
-    let section = *sections.iter().min_by_key(|&&s| (s != Section::History, s))?;
+    let section = *sections
+        .iter()
+        .min_by_key(|&&s| (s != Section::History, s))?;
     let section = match section {
         Section::History if sections.contains(&Section::Impression) => Section::Impression,
         section => section,
@@ -130,12 +132,20 @@ fn ends_at_break(words: &[Word], at: usize, line: usize) -> bool {
     let (last, next) = (&words[at - 1], &words[at]);
     let bullet = marker(&words[at..]) > 0 && !matches!(next.text, "," | "." | ";" | "/" | ")");
     let answer = at >= 2 && words[at - 2].is(":");
-    if next.breaks > 1 || bullet || labelled(&words[at..]) && !next.text.starts_with(char::is_lowercase) {
+    if next.breaks > 1
+        || bullet
+        || labelled(&words[at..]) && !next.text.starts_with(char::is_lowercase)
+    {
         return true;
     }
     let open = match last.class() {
-        Colon => return next.class() == Finding || !matches!(next.class(), Absent | Seen | State | Deny | Size),
-        Comma | And | Or | With | Of | At | Article | Copula | Shows | There | Which | Modal => true,
+        Colon => {
+            return next.class() == Finding
+                || !matches!(next.class(), Absent | Seen | State | Deny | Size);
+        }
+        Comma | And | Or | With | Of | At | Article | Copula | Shows | There | Which | Modal => {
+            true
+        }
         Deny | Not | Means | Suggests | Plain | Degree => !answer,
         _ => false,
     };
@@ -144,12 +154,31 @@ fn ends_at_break(words: &[Word], at: usize, line: usize) -> bool {
     }
     let continues = matches!(
         next.class(),
-        Comma | And | Or | With | Of | At | Copula | Remains | Lies | Shows | Which | Modal | Not
-            | Means | Suggests | Seen | Gone | Break | Close | Unit
+        Comma
+            | And
+            | Or
+            | With
+            | Of
+            | At
+            | Copula
+            | Remains
+            | Lies
+            | Shows
+            | Which
+            | Modal
+            | Not
+            | Means
+            | Suggests
+            | Seen
+            | Gone
+            | Break
+            | Close
+            | Unit
     );
     let unfinished = !answer && matches!(last.class(), Side | Size | Kind | Part | Other | Maybe);
     let wrapped = last.span.end - line >= WRAPPED_LINE_MIN_BYTES;
-    !(continues || unfinished || wrapped || next.is("without") || next.is(".")) || labelled(&words[at..])
+    !(continues || unfinished || wrapped || next.is("without") || next.is("."))
+        || labelled(&words[at..])
 }
 
 pub fn blocks(words: &[Word]) -> Vec<Block> {
@@ -213,7 +242,12 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
 /// until its first sentence.
 fn lapses(section: Section, words: &[Word], fresh: bool) -> bool {
     let breaks = words[0].breaks;
-    let describes = || matches!(words[0].class(), Class::Part | Class::There | Class::Article);
+    let describes = || {
+        matches!(
+            words[0].class(),
+            Class::Part | Class::There | Class::Article
+        )
+    };
     match section {
         _ if breaks > 0 && labelled(words) && describes() => true,
         _ if fresh => false,

@@ -34,7 +34,9 @@ const READ_MAX_TERMS: usize = 80;
 
 pub fn read(parse: &Parse) -> Vec<Mention> {
     let terms = &parse.terms;
-    let fronted = terms.iter().take_while(|t| t.class != Class::Comma && t.class != Class::Finding);
+    let fronted = terms
+        .iter()
+        .take_while(|t| t.class != Class::Comma && t.class != Class::Finding);
     let sentence = Qualifiers {
         other_view: (0..parse.phrases.len()).any(|at| {
             let own = &terms[parse.phrases[at].all()];
@@ -42,7 +44,10 @@ pub fn read(parse: &Parse) -> Vec<Mention> {
             !parse.scopes[at].silent && has(own, &[Class::OtherView])
         }),
         limited: has(terms, &[Class::Except]),
-        comparison: has(terms, &[Class::Prior]) || fronted.take(1).any(|t| t.text.to_ascii_lowercase().contains("compar") || t.is("since")),
+        comparison: has(terms, &[Class::Prior])
+            || fronted
+                .take(1)
+                .any(|t| t.text.to_ascii_lowercase().contains("compar") || t.is("since")),
         ..Qualifiers::default()
     };
     let mut mentions = Vec::new();
@@ -69,7 +74,10 @@ impl<'p, 'a> Reader<'p, 'a> {
     fn new(parse: &'p Parse<'a>, at: usize, sentence: Qualifiers) -> Self {
         let (phrase, said) = (&parse.phrases[at], parse.said(at));
         let said = said.start..said.end.min(said.start + READ_MAX_TERMS);
-        let polarity = match (parse.scopes[at].polarity, predicated(&parse.terms[said.clone()])) {
+        let polarity = match (
+            parse.scopes[at].polarity,
+            predicated(&parse.terms[said.clone()]),
+        ) {
             (Polarity::Absent, _) => Polarity::Absent,
             (_, Some(polarity)) | (polarity, None) => polarity,
         };
@@ -91,7 +99,11 @@ impl<'p, 'a> Reader<'p, 'a> {
         let (terms, phrase) = (&self.parse.terms, &self.parse.phrases[self.at]);
         let head = &terms[phrase.head];
         if let (Class::Finding, Some(finding)) = (head.class, head.finding()) {
-            let finding = if self.is_outside() { finding.outside() } else { finding };
+            let finding = if self.is_outside() {
+                finding.outside()
+            } else {
+                finding
+            };
             mentions.push(self.mention(finding, self.polarity, phrase.head, Form::Noun));
             if finding.entry().claims_parents && self.polarity != Polarity::Absent {
                 for parent in Finding::all().filter(|&f| f != finding && finding.is_a(f)) {
@@ -107,7 +119,9 @@ impl<'p, 'a> Reader<'p, 'a> {
             let polarity = match (term.class, self.polarity) {
                 _ if head.class == Class::Finding && head.finding() == Some(finding) => continue,
                 _ if self.is_outside() => continue,
-                (Class::Adjective, _) if not.is_some_and(|t| t.class == Class::Not) => Polarity::Absent,
+                (Class::Adjective, _) if not.is_some_and(|t| t.class == Class::Not) => {
+                    Polarity::Absent
+                }
                 (Class::Adjective, polarity) => polarity,
                 (Class::Hint, Polarity::Absent) => continue,
                 (Class::Hint, _) => Polarity::Uncertain,
@@ -123,23 +137,36 @@ impl<'p, 'a> Reader<'p, 'a> {
         let (mut inside, mut outside, mut over) = (false, false, false);
         for term in self.own() {
             if matches!(term.class, Class::At | Class::Lies) {
-                over = !term.is_any(&["in", "within", "throughout", "involving", "at", "lies"]) && !term.is("along") || term.is("along") && head.finding() != Some(Finding::EMPHYSEMA);
+                over = !term.is_any(&["in", "within", "throughout", "involving", "at", "lies"])
+                    && !term.is("along")
+                    || term.is("along") && head.finding() != Some(Finding::EMPHYSEMA);
                 over &= head.finding() != Some(Finding::EMPHYSEMA);
             }
             // "Soft tissue density" tells what it is like, not where it is.
-            let texture = term.is("soft tissue") && head.finding().is_some_and(|f| f.is_a(Finding::OPACITY) && f != Finding::EDEMA);
+            let texture = term.is("soft tissue")
+                && head
+                    .finding()
+                    .is_some_and(|f| f.is_a(Finding::OPACITY) && f != Finding::EDEMA);
             let part = term.part();
             outside |= !over && !texture && part.is_some_and(|part| part.outside);
-            inside |= term.is_any(&["pulmonary", "pleural"]) || part.is_some_and(|part| !part.outside && !part.regions.is_empty());
+            inside |= term.is_any(&["pulmonary", "pleural"])
+                || part.is_some_and(|part| !part.outside && !part.regions.is_empty());
         }
-        let named = head.text.len() > 8 && ["pulmonar", "pleural "].iter().any(|p| head.text.as_bytes()[..8].eq_ignore_ascii_case(p.as_bytes()));
+        let named = head.text.len() > 8
+            && ["pulmonar", "pleural "]
+                .iter()
+                .any(|p| head.text.as_bytes()[..8].eq_ignore_ascii_case(p.as_bytes()));
         outside && !inside && !named
     }
 
     /// Reads "the heart is enlarged" and the like. The phrase's mentions begin at `first`.
     fn states(&self, mentions: &mut Vec<Mention>, first: usize) {
         let terms = &self.parse.terms;
-        let own = self.own.iter().copied().filter(|&at| terms[at].class == Class::State);
+        let own = self
+            .own
+            .iter()
+            .copied()
+            .filter(|&at| terms[at].class == Class::State);
         let mut states: Vec<usize> = own.collect();
         if states.is_empty() {
             states.extend(self.lent_state());
@@ -167,10 +194,21 @@ impl<'p, 'a> Reader<'p, 'a> {
     /// The state that an earlier phrase lends: "normal mediastinum and heart size".
     fn lent_state(&self) -> Option<usize> {
         let (terms, phrases) = (&self.parse.terms, &self.parse.phrases);
-        let mut earlier = (self.parse.scopes[self.at].list.start..self.at).rev().take(4);
-        let lender = earlier.find(|&at| has(&terms[phrases[at].modifiers()], &[Class::State, Class::Time]))?;
-        let state = phrases[lender].modifiers().find(|&at| terms[at].class == Class::State)?;
-        let bare = terms[phrases[self.at].modifiers()].iter().all(|t| matches!(t.class, Class::Article | Class::Plain));
+        let mut earlier = (self.parse.scopes[self.at].list.start..self.at)
+            .rev()
+            .take(4);
+        let lender = earlier.find(|&at| {
+            has(
+                &terms[phrases[at].modifiers()],
+                &[Class::State, Class::Time],
+            )
+        })?;
+        let state = phrases[lender]
+            .modifiers()
+            .find(|&at| terms[at].class == Class::State)?;
+        let bare = terms[phrases[self.at].modifiers()]
+            .iter()
+            .all(|t| matches!(t.class, Class::Article | Class::Plain));
         let spreads = terms[state].state() == Some("normal") || phrases[self.at].link == Link::And;
         (bare && spreads && terms[phrases[lender].head].class != Class::Finding).then_some(state)
     }
@@ -180,10 +218,22 @@ impl<'p, 'a> Reader<'p, 'a> {
         let (terms, phrase) = (&self.parse.terms, &self.parse.phrases[self.at]);
         let part = |at: usize| Some((at, terms[at].part()?));
         if phrase.noun().contains(&state) {
-            let within = |t: &Term| t.is_modifier() || t.is("of") || matches!(t.class, Class::And | Class::Comma | Class::Or | Class::Aspect);
-            let run = (state + 1..phrase.predicate).take(READ_MAX_TERMS).take_while(|&at| within(&terms[at]));
+            let within = |t: &Term| {
+                t.is_modifier()
+                    || t.is("of")
+                    || matches!(
+                        t.class,
+                        Class::And | Class::Comma | Class::Or | Class::Aspect
+                    )
+            };
+            let run = (state + 1..phrase.predicate)
+                .take(READ_MAX_TERMS)
+                .take_while(|&at| within(&terms[at]));
             let run = state + 1..run.last().unwrap_or(state) + 1;
-            if run.end < phrase.end && terms[run.end].class == Class::Finding && !terms[state].is_state_noun() {
+            if run.end < phrase.end
+                && terms[run.end].class == Class::Finding
+                && !terms[state].is_state_noun()
+            {
                 return Vec::new();
             }
             let parts: Vec<_> = run.filter_map(part).collect();
@@ -191,10 +241,15 @@ impl<'p, 'a> Reader<'p, 'a> {
                 return parts;
             }
         }
-        if terms[phrase.head].class == Class::Finding && phrase.head < state || state < phrase.body && terms[phrase.head].class == Class::Finding {
+        if terms[phrase.head].class == Class::Finding && phrase.head < state
+            || state < phrase.body && terms[phrase.head].class == Class::Finding
+        {
             return Vec::new();
         }
-        let subject = phrase.noun().take(READ_MAX_TERMS).take_while(|&at| terms[at].class != Class::At);
+        let subject = phrase
+            .noun()
+            .take(READ_MAX_TERMS)
+            .take_while(|&at| terms[at].class != Class::At);
         subject.filter_map(part).collect()
     }
 
@@ -203,16 +258,28 @@ impl<'p, 'a> Reader<'p, 'a> {
         let terms = &self.parse.terms;
         let name = terms[state].state().unwrap_or_default();
         let before = terms[..state].iter().rev().take(6);
-        let before = before.take_while(|t| !t.is_noun() && !matches!(t.class, Class::Comma | Class::Break | Class::And));
+        let before = before.take_while(|t| {
+            !t.is_noun() && !matches!(t.class, Class::Comma | Class::Break | Class::And)
+        });
         let before: Vec<Class> = before.map(|t| t.class).collect();
-        let denied = self.polarity == Polarity::Absent || before.iter().any(|c| matches!(c, Class::Not | Class::Deny));
-        let hedged = self.polarity == Polarity::Uncertain || before.iter().any(|c| matches!(c, Class::Maybe | Class::Modal));
+        let denied = self.polarity == Polarity::Absent
+            || before.iter().any(|c| matches!(c, Class::Not | Class::Deny));
+        let hedged = self.polarity == Polarity::Uncertain
+            || before
+                .iter()
+                .any(|c| matches!(c, Class::Maybe | Class::Modal));
         // "Normal in contour" says nothing of size.
         let shape_only = terms.get(state + 1).is_some_and(|t| t.is("in"))
-            && terms.get(state + 2).is_some_and(|t| t.class == Class::Aspect && !t.is("appearance"))
+            && terms
+                .get(state + 2)
+                .is_some_and(|t| t.class == Class::Aspect && !t.is("appearance"))
             && !self.own().any(|t| t.is("size"));
         let one = |finding: &Finding, polarity| vec![(*finding, polarity, false)];
-        match (part.shows.get(name), part.suggests.get(name), part.denies.get(name)) {
+        match (
+            part.shows.get(name),
+            part.suggests.get(name),
+            part.denies.get(name),
+        ) {
             (Some(finding), ..) | (_, Some(finding), _) if denied => one(finding, Polarity::Absent),
             (Some(finding), ..) if !hedged => one(finding, Polarity::Present),
             (Some(finding), ..) | (_, Some(finding), _) => one(finding, Polarity::Uncertain),
@@ -220,7 +287,9 @@ impl<'p, 'a> Reader<'p, 'a> {
             (.., Some(finding)) => one(finding, Polarity::Absent),
             _ => {
                 let denied = part.blanket.get(name).into_iter().flatten();
-                denied.map(|&finding| (finding, Polarity::Absent, true)).collect()
+                denied
+                    .map(|&finding| (finding, Polarity::Absent, true))
+                    .collect()
             }
         }
     }
@@ -229,7 +298,9 @@ impl<'p, 'a> Reader<'p, 'a> {
         let (terms, place) = (&self.parse.terms, &self.parse.places[self.at]);
         let entry = finding.entry();
         let midline = entry.extent == Extent::Midline;
-        let borrowed = place.source != Source::Own && entry.extent != Extent::Local && place.source != Source::Setting;
+        let borrowed = place.source != Source::Own
+            && entry.extent != Extent::Local
+            && place.source != Source::Setting;
         let (side, mut regions) = match midline || borrowed {
             true => (None, Regions::new()),
             false => (place.side, place.regions.clone()),
@@ -252,10 +323,16 @@ impl<'p, 'a> Reader<'p, 'a> {
         let qualifiers = Qualifiers {
             other_view: self.sentence.other_view,
             limited: match polarity {
-                Polarity::Absent => self.sentence.limited || zoned && form == Form::Noun || self.is_limited(lead, term, form),
+                Polarity::Absent => {
+                    self.sentence.limited
+                        || zoned && form == Form::Noun
+                        || self.is_limited(lead, term, form)
+                }
                 _ => form == Form::Implied || self.own().any(|t| t.state() == Some("borderline")),
             },
-            comparison: self.sentence.comparison || self.own().chain(lead).chain(self.lent()).any(compares) || self.explains_comparison(),
+            comparison: self.sentence.comparison
+                || self.own().chain(lead).chain(self.lent()).any(compares)
+                || self.explains_comparison(),
             blanket: false,
             zoned,
         };
@@ -297,22 +374,34 @@ impl<'p, 'a> Reader<'p, 'a> {
             _ if at == term => false,
             State => !matches!(form, Form::State(_)) || terms[at].state() == Some("high_normal"),
             Degree => terms[at - usize::from(at > 0)].class == Not,
-            Part => form == Form::Noun && !terms[at].part().is_some_and(|part| part.whole) && !terms[at].is_any(&["chest", "rib", "thorax"]),
-            Size | Time | Other | Kind | Unknown | Position | Number | Change | Hint | Adjective
-            | Gone | Remains | Otherwise | Partly | Maybe | Modal | Prior => true,
+            Part => {
+                form == Form::Noun
+                    && !terms[at].part().is_some_and(|part| part.whole)
+                    && !terms[at].is_any(&["chest", "rib", "thorax"])
+            }
+            Size | Time | Other | Kind | Unknown | Position | Number | Change | Hint
+            | Adjective | Gone | Remains | Otherwise | Partly | Maybe | Modal | Prior => true,
             _ => terms[at].is("no longer"),
         };
-        let cue = lead.iter().position(|t| matches!(t.class, Deny | Not)).unwrap_or(0);
+        let cue = lead
+            .iter()
+            .position(|t| matches!(t.class, Deny | Not))
+            .unwrap_or(0);
         let phrase = &phrases[self.at];
         // "No opacity to suggest pneumonia" denies only opacity of that kind.
-        let next = phrases.get(self.at + 1).zip(self.parse.scopes.get(self.at + 1));
+        let next = phrases
+            .get(self.at + 1)
+            .zip(self.parse.scopes.get(self.at + 1));
         let narrowed = next.is_some_and(|(next, scope)| {
-            matches!(next.link, Link::Explains | Link::With) && scope.polarity == Polarity::Absent && !has(&terms[next.lead()], &[Deny])
+            matches!(next.link, Link::Explains | Link::With)
+                && scope.polarity == Polarity::Absent
+                && !has(&terms[next.lead()], &[Deny])
         });
         self.own.iter().any(narrows)
             || has(lead, &[Ended, Otherwise])
             || has(&lead[cue..], &[Time, Other, Size])
-            || has(&terms[phrase.lead()], &[Time, Other, Size]) && self.parse.scopes[self.at].list.start < self.at
+            || has(&terms[phrase.lead()], &[Time, Other, Size])
+                && self.parse.scopes[self.at].list.start < self.at
             || self.lent().next().is_some()
             || narrowed
             || phrase.link == Link::With && phrase.lead().is_empty() && form == Form::Noun

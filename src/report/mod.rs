@@ -100,11 +100,19 @@ impl<'a> Report<'a> {
             // A label's side holds for the rest of its line or, if it stands alone, for the next.
             setting = match parse::take_label(&mut terms) {
                 Some(side) => side,
-                None if own[0].breaks > usize::from(parses.last().is_some_and(|p| p.terms.is_empty())) => None,
+                None if own[0].breaks
+                    > usize::from(parses.last().is_some_and(|p| p.terms.is_empty())) =>
+                {
+                    None
+                }
                 None => setting,
             };
-            let end = words[block.words.end - usize::from(!block.stopped)].span.end;
-            let start = terms.first().map_or(own[0].span.start, |term| term.span.start);
+            let end = words[block.words.end - usize::from(!block.stopped)]
+                .span
+                .end;
+            let start = terms
+                .first()
+                .map_or(own[0].span.start, |term| term.span.start);
             sentences.push(Sentence {
                 span: start..end,
                 section: block.section,
@@ -127,10 +135,13 @@ impl<'a> Report<'a> {
             }
         }
         within(claims.len(), budget::REPORT_MAX_CLAIMS, "claims")?;
-        let strides = text.as_bytes().chunks(STRIDE_BYTES).scan(0, |total, chunk| {
-            *total += count_characters(chunk);
-            Some(*total)
-        });
+        let strides = text
+            .as_bytes()
+            .chunks(STRIDE_BYTES)
+            .scan(0, |total, chunk| {
+                *total += count_characters(chunk);
+                Some(*total)
+            });
         Ok(Self {
             text,
             sentences,
@@ -169,12 +180,17 @@ fn carry_back(parses: &mut [Parse]) {
 fn narrow_blankets(parses: &mut [Parse]) {
     let claims = || parses.iter().flat_map(|p| &p.mentions).map(|m| &m.claim);
     let named = claims().filter(|claim| !claim.qualifiers.blanket);
-    let named: BTreeSet<_> = named.map(|c| (c.finding, c.polarity != Polarity::Absent)).collect();
+    let named: BTreeSet<_> = named
+        .map(|c| (c.finding, c.polarity != Polarity::Absent))
+        .collect();
     let covered = |denied: Finding| {
-        let covers = |&(named, there): &(Finding, bool)| named == denied || there && named.is_a(denied);
+        let covers =
+            |&(named, there): &(Finding, bool)| named == denied || there && named.is_a(denied);
         named.iter().any(covers)
     };
     for parse in parses {
-        parse.mentions.retain(|m| !(m.claim.qualifiers.blanket && covered(m.claim.finding)));
+        parse
+            .mentions
+            .retain(|m| !(m.claim.qualifiers.blanket && covered(m.claim.finding)));
     }
 }

@@ -29,30 +29,56 @@ const LABEL_MAX_TERMS: usize = 12;
 pub fn take_label(terms: &mut Vec<Term>) -> Option<Option<Side>> {
     let own_subject = |terms: &[Term], colon: usize| {
         let rest = terms[colon + 1..].iter().take(LABEL_MAX_TERMS);
-        let mut rest = rest.take_while(|t| !matches!(t.class, Class::Comma | Class::Break | Class::With));
-        let stated = !has(&terms[colon.saturating_sub(LABEL_MAX_TERMS)..colon], &[Class::Finding]);
+        let mut rest =
+            rest.take_while(|t| !matches!(t.class, Class::Comma | Class::Break | Class::With));
+        let stated = !has(
+            &terms[colon.saturating_sub(LABEL_MAX_TERMS)..colon],
+            &[Class::Finding],
+        );
         let mut state = false;
         rest.any(|term| {
             state |= term.class == Class::State && term.span.start == terms[colon + 1].span.start;
-            term.class == Class::Finding && !(state && stated && has(&terms[..colon.min(LABEL_MAX_TERMS)], &[Class::Part]) && term.span.start > terms[(colon + 2).min(terms.len() - 1)].span.end)
+            term.class == Class::Finding
+                && !(state
+                    && stated
+                    && has(&terms[..colon.min(LABEL_MAX_TERMS)], &[Class::Part])
+                    && term.span.start > terms[(colon + 2).min(terms.len() - 1)].span.end)
                 || term.class == Class::There
                 || stated && term.class == Class::Part
         })
     };
     let mut label = None;
-    if let Some(colon) = terms.iter().take(LABEL_MAX_TERMS).position(|t| t.class == Class::Colon) {
+    if let Some(colon) = terms
+        .iter()
+        .take(LABEL_MAX_TERMS)
+        .position(|t| t.class == Class::Colon)
+    {
         let (name, rest) = (&terms[..colon], &terms[colon + 1..]);
         let echoed = |term: &Term| rest.iter().any(|other| other.finding() == term.finding());
-        let mut findings = name.iter().filter(|term| term.class == Class::Finding).peekable();
-        let heading = findings.peek().is_none() || findings.any(echoed) || has(rest, &[Class::Deny]);
-        let worded = name.iter().any(|t| t.is_verb() || matches!(t.class, Class::State | Class::Deny | Class::Advice | Class::Suggests));
+        let mut findings = name
+            .iter()
+            .filter(|term| term.class == Class::Finding)
+            .peekable();
+        let heading =
+            findings.peek().is_none() || findings.any(echoed) || has(rest, &[Class::Deny]);
+        let worded = name.iter().any(|t| {
+            t.is_verb()
+                || matches!(
+                    t.class,
+                    Class::State | Class::Deny | Class::Advice | Class::Suggests
+                )
+        });
         if !worded && (rest.is_empty() || heading && own_subject(terms, colon)) {
             label = Some(Place::of(name, None).side);
             terms.drain(..=colon);
         }
     }
     for colon in 0..terms.len() {
-        let cue = colon > 0 && matches!(terms[colon - 1].class, Class::Deny | Class::Suggests | Class::Advice | Class::Shows);
+        let cue = colon > 0
+            && matches!(
+                terms[colon - 1].class,
+                Class::Deny | Class::Suggests | Class::Advice | Class::Shows
+            );
         if terms[colon].class == Class::Colon && !cue && own_subject(terms, colon) {
             terms[colon].class = Class::Break;
         }
@@ -96,7 +122,8 @@ impl<'a> Parse<'a> {
         let bare = phrase > scope.list.start && !modifiers(phrase).any(|at| apart(&self.terms[at]));
         modifiers(scope.list.start).filter(move |&at| {
             let term = &self.terms[at];
-            bare && (term.class == Class::Time || denied && (term.is_size() || term.is_any(&["other", "additional", "further"])))
+            bare && (term.class == Class::Time
+                || denied && (term.is_size() || term.is_any(&["other", "additional", "further"])))
         })
     }
 
@@ -112,15 +139,42 @@ impl<'a> Parse<'a> {
     pub fn is_summary(&self) -> bool {
         (0..self.phrases.len()).any(|at| {
             let words = &self.terms[self.phrases[at].body..self.phrases[at].end];
-            let elsewhere = |t: &Term| t.is_any(&["bony", "bone", "osseous", "skeletal", "musculoskeletal", "abdominal", "spine", "rib", "ribs"])
-                || t.part().is_some_and(|part| part.outside || part.shows.contains_key("osteopenic"));
-            let denied = self.scopes[at].polarity == crate::domain::Polarity::Absent || has(words, &[Class::Deny]);
-            let normal = self.terms[self.said(at)].iter().chain(words).any(|t| t.state() == Some("normal") || t.is("negative") || t.is_any(&["clear", "healthy"]));
-            let whole = |t: &Term| t.class == Class::Study || t.is_any(&["chest", "thorax", "cardiopulmonary", "lungs"]) || t.class == Class::Summary;
-            let subject = at.checked_sub(1).map_or(&[][..], |last| &self.terms[self.phrases[last].all()]);
-            let local = words.iter().chain(&self.terms[self.lead(at)]).any(elsewhere)
+            let elsewhere = |t: &Term| {
+                t.is_any(&[
+                    "bony",
+                    "bone",
+                    "osseous",
+                    "skeletal",
+                    "musculoskeletal",
+                    "abdominal",
+                    "spine",
+                    "rib",
+                    "ribs",
+                ]) || t
+                    .part()
+                    .is_some_and(|part| part.outside || part.shows.contains_key("osteopenic"))
+            };
+            let denied = self.scopes[at].polarity == crate::domain::Polarity::Absent
+                || has(words, &[Class::Deny]);
+            let normal = self.terms[self.said(at)].iter().chain(words).any(|t| {
+                t.state() == Some("normal") || t.is("negative") || t.is_any(&["clear", "healthy"])
+            });
+            let whole = |t: &Term| {
+                t.class == Class::Study
+                    || t.is_any(&["chest", "thorax", "cardiopulmonary", "lungs"])
+                    || t.class == Class::Summary
+            };
+            let subject = at
+                .checked_sub(1)
+                .map_or(&[][..], |last| &self.terms[self.phrases[last].all()]);
+            let local = words
+                .iter()
+                .chain(&self.terms[self.lead(at)])
+                .any(elsewhere)
                 || self.phrases[at].link == phrases::Link::With && subject.iter().any(elsewhere);
-            !local && (denied && has(words, &[Class::Summary]) || normal && (words.len() == 1 || words.iter().any(whole)))
+            !local
+                && (denied && has(words, &[Class::Summary])
+                    || normal && (words.len() == 1 || words.iter().any(whole)))
         })
     }
 }

@@ -68,8 +68,21 @@ fn leads(term: &Term) -> bool {
     term.is_verb()
         || matches!(
             term.class,
-            There | Shows | Seen | Deny | Not | Ended | Maybe | Suggests | Means | Evidence | Aside
-                | Otherwise | Advice | If | History
+            There
+                | Shows
+                | Seen
+                | Deny
+                | Not
+                | Ended
+                | Maybe
+                | Suggests
+                | Means
+                | Evidence
+                | Aside
+                | Otherwise
+                | Advice
+                | If
+                | History
         )
 }
 
@@ -98,8 +111,13 @@ impl Phrase {
             }
         });
         let predicate = predicate.map_or(end, |verb| {
-            let adverb = |&at: &usize| matches!(terms[at].class, Degree | Aside | Otherwise | Comma);
-            (head + 1..verb).rev().take_while(adverb).last().unwrap_or(verb)
+            let adverb =
+                |&at: &usize| matches!(terms[at].class, Degree | Aside | Otherwise | Comma);
+            (head + 1..verb)
+                .rev()
+                .take_while(adverb)
+                .last()
+                .unwrap_or(verb)
         });
         Self {
             link,
@@ -214,9 +232,13 @@ fn cut(terms: &[Term]) -> Vec<Phrase> {
     }
     for piece in &mut pieces {
         let lead = &terms[piece.lead()];
-        let explains = lead.iter().find(|t| t.is_noun() || matches!(t.class, Suggests | Means | There));
+        let explains = lead
+            .iter()
+            .find(|t| t.is_noun() || matches!(t.class, Suggests | Means | There));
         let offered = lead.first().is_some_and(|term| term.class == Modal);
-        if piece.link < Link::And && (offered || explains.is_some_and(|t| matches!(t.class, Suggests | Means))) {
+        if piece.link < Link::And
+            && (offered || explains.is_some_and(|t| matches!(t.class, Suggests | Means)))
+        {
             piece.link = Link::Explains;
         }
     }
@@ -229,13 +251,20 @@ fn unlinked(terms: &[Term], start: usize, at: usize, held: &Held) -> Option<(Lin
         let passed = (start + 1..from).rev().take_while(|&at| test(&terms[at]));
         passed.last().unwrap_or(from)
     };
-    let auxiliary = |t: &Term| matches!(t.class, Copula | Modal | Maybe | Not | Degree | Aside | Evidence);
+    let auxiliary = |t: &Term| {
+        matches!(
+            t.class,
+            Copula | Modal | Maybe | Not | Degree | Aside | Evidence
+        )
+    };
     let complete = held.finding || held.state && held.noun;
     let term = &terms[at];
     match term.class {
         _ if !held.noun => None,
         Deny => {
-            let cut = back(at, &|t| auxiliary(t) || matches!(t.class, Remains | Otherwise));
+            let cut = back(at, &|t| {
+                auxiliary(t) || matches!(t.class, Remains | Otherwise)
+            });
             let governed = cut < at || matches!(terms[at - 1].class, Shows | There | Colon);
             let answer = terms[at - 1].class == Colon;
             (complete && !answer || !governed).then_some((Link::With, cut))
@@ -249,7 +278,11 @@ fn unlinked(terms: &[Term], start: usize, at: usize, held: &Held) -> Option<(Lin
             let after = |class: Class| modifiers.iter().position(|t| t.class == class);
             match terms[first - 1].class {
                 At | Of if first - 1 > start => match after(Part) {
-                    Some(part) if modifiers.get(part + 1).is_some_and(|t| t.is_size() || t.class == Side) => {
+                    Some(part)
+                        if modifiers
+                            .get(part + 1)
+                            .is_some_and(|t| t.is_size() || t.class == Side) =>
+                    {
                         Some((Link::Run, first + part + 1))
                     }
                     _ => Some((Link::With, first - 1)),
@@ -262,7 +295,11 @@ fn unlinked(terms: &[Term], start: usize, at: usize, held: &Held) -> Option<(Lin
             }
         }
         // "The heart is normal the lungs are clear".
-        Part if held.clause && terms.get(at + 1).is_some_and(|t| t.is_verb() || t.class == State) => {
+        Part if held.clause
+            && terms
+                .get(at + 1)
+                .is_some_and(|t| t.is_verb() || t.class == State) =>
+        {
             let cut = back(at, &|t| matches!(t.class, Article | Side | Plain));
             Some((Link::Break, cut))
         }
@@ -278,21 +315,32 @@ fn modifies(terms: &[Term], last: Option<&Phrase>, piece: &Phrase, next: &Phrase
     if piece.link == Link::Break && last.is_none() && fronted || aside && last.is_none() {
         return next.link == Link::Comma;
     }
-    let bare = own.iter().rposition(leads).map_or(own, |last| &own[last + 1..]);
+    let bare = own
+        .iter()
+        .rposition(leads)
+        .map_or(own, |last| &own[last + 1..]);
     let subject = own.len() > bare.len() && has(&own[..own.len() - bare.len()], &[Part, Finding]);
-    let modifiers = !bare.is_empty() && bare.iter().all(|t| t.is_modifier() || Link::of(t.class).is_some());
+    let modifiers = !bare.is_empty()
+        && bare
+            .iter()
+            .all(|t| t.is_modifier() || Link::of(t.class).is_some());
     let noun = matches!(terms[next.head].class, Finding | Part | Summary);
     if subject || !modifiers || !noun || !next.link.is_listing() || next.body > next.start {
         return false;
     }
     let placed = terms[next.modifiers()].iter().any(Term::is_place);
-    if has(bare, &[Part]) && (has(bare, &[State]) && !bare[0].is_size() || !placed || terms[next.head].class != Finding) {
+    if has(bare, &[Part])
+        && (has(bare, &[State]) && !bare[0].is_size()
+            || !placed
+            || terms[next.head].class != Finding)
+    {
         return false;
     }
     let Some(last) = last.filter(|_| bare.len() == own.len()) else {
         return true;
     };
-    let continues = last.predicate < last.end || has(&terms[last.head..last.end], &[At]) && !own[0].is_size();
+    let continues =
+        last.predicate < last.end || has(&terms[last.head..last.end], &[At]) && !own[0].is_size();
     match piece.link {
         Link::And | Link::Or => !continues,
         Link::Comma => next.link != Link::Comma,
@@ -307,7 +355,9 @@ fn trails(terms: &[Term], last: &Phrase, piece: &Phrase) -> bool {
         return false;
     }
     let governed = own.iter().position(|t| matches!(t.class, At | Of));
-    let subject = own[..governed.unwrap_or(own.len())].iter().find(|t| t.is_noun());
+    let subject = own[..governed.unwrap_or(own.len())]
+        .iter()
+        .find(|t| t.is_noun());
     let Some(subject) = subject else {
         // "In the hyperinflated lungs" is a place, but "flattening of the diaphragm" is a thing.
         return !(own.iter().any(Term::is_state_noun) || has(own, &[Aspect])) || !has(own, &[Part]);

@@ -67,11 +67,14 @@ impl Place {
                 }
                 Meaning::Part { part, plural } => {
                     open = false;
-                    let implied = part.usually.or((plural && !part.outside).then_some(Side::Bilateral));
+                    let implied = part
+                        .usually
+                        .or((plural && !part.outside).then_some(Side::Bilateral));
                     let side = part.side.or(current).or(named).or(given).or(implied);
                     place.side = place.side.or(given).or(implied);
                     // In "left lung apex", the apex says it all.
-                    let narrowed = part.whole && terms.get(at + 1).is_some_and(|t| t.part().is_some());
+                    let narrowed =
+                        part.whole && terms.get(at + 1).is_some_and(|t| t.part().is_some());
                     let vague = part.whole && side.is_none();
                     for &region in part.regions.iter().filter(|_| !narrowed && !vague) {
                         add_region(&mut place.regions, region, side);
@@ -95,7 +98,12 @@ impl Place {
 }
 
 /// `setting` is the side that the sentence's label gives.
-pub fn read(terms: &[Term], phrases: &[Phrase], scopes: &[Scope], setting: Option<Side>) -> Vec<Place> {
+pub fn read(
+    terms: &[Term],
+    phrases: &[Phrase],
+    scopes: &[Scope],
+    setting: Option<Side>,
+) -> Vec<Place> {
     let local = |phrase: &Phrase| {
         let finding = terms[phrase.head].finding();
         finding.is_some_and(|finding| finding.entry().extent == Extent::Local)
@@ -117,7 +125,11 @@ pub fn read(terms: &[Term], phrases: &[Phrase], scopes: &[Scope], setting: Optio
             _ => continue,
         };
         let place = Place::of(&terms[shared], None);
-        if scopes[at].list.start < at && local(last) && !places[at - 1].is_given() && place.is_given() {
+        if scopes[at].list.start < at
+            && local(last)
+            && !places[at - 1].is_given()
+            && place.is_given()
+        {
             places[at - 1] = place.from(Source::After(lender));
         }
     }
@@ -131,27 +143,45 @@ pub fn read(terms: &[Term], phrases: &[Phrase], scopes: &[Scope], setting: Optio
             first.link == Link::With && terms[phrases[before].head].class == Class::Part
         });
         let lead = Place::of(&terms[first.lead()], None);
-        let side = lead.side.or(subject.and_then(|at| places[at].side)).or(setting);
-        let bare = !terms[phrase.modifiers()].iter().any(|t| t.class == Class::Article || t.is_size());
-        if at > scope.list.start && local(phrase) && bare && (phrase.link != Link::Comma || scope.list.end > at + 1) {
+        let side = lead
+            .side
+            .or(subject.and_then(|at| places[at].side))
+            .or(setting);
+        let bare = !terms[phrase.modifiers()]
+            .iter()
+            .any(|t| t.class == Class::Article || t.is_size());
+        if at > scope.list.start
+            && local(phrase)
+            && bare
+            && (phrase.link != Link::Comma || scope.list.end > at + 1)
+        {
             let lender = match places[at - 1].source {
                 Source::Before(lender) => lender,
                 _ => at - 1,
             };
             let lent = Place::of(&terms[phrases[lender].modifiers()], None);
-            if terms[phrases[lender].head].class == Class::Finding && lent.is_given() && !places[at].zoned {
+            if terms[phrases[lender].head].class == Class::Finding
+                && lent.is_given()
+                && !places[at].zoned
+            {
                 places[at] = lent.from(Source::Before(lender));
                 continue;
             }
         }
         let explained = before.filter(|_| first.link == Link::Explains && local(phrase));
-        if let Some(owner) = explained.filter(|&owner| places[owner].is_given() && !places[at].zoned) {
+        if let Some(owner) =
+            explained.filter(|&owner| places[owner].is_given() && !places[at].zoned)
+        {
             let owner = match places[owner].source {
                 Source::Explained(first) => first,
                 _ => owner,
             };
             places[at] = places[owner].clone().from(Source::Explained(owner));
-        } else if lead.zoned && !places[at].zoned && has(&terms[first.lead()], &[Class::Part]) && local(phrase) {
+        } else if lead.zoned
+            && !places[at].zoned
+            && has(&terms[first.lead()], &[Class::Part])
+            && local(phrase)
+        {
             places[at] = lead.from(Source::Setting);
         } else if side.is_some() {
             places[at] = Place::of(&terms[phrase.body..phrase.end], side).from(Source::Setting);

@@ -30,7 +30,9 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
         let listed = last.filter(|last| continues(terms, phrases, at, last));
         let polarity = match (led(lead), listed, last) {
             (Some(Polarity::Absent), ..) => Polarity::Absent,
-            (_, _, Some(last)) if last.polarity == Polarity::Absent && denied_too(terms, phrase) => {
+            (_, _, Some(last))
+                if last.polarity == Polarity::Absent && denied_too(terms, phrase) =>
+            {
                 Polarity::Absent
             }
             (Some(polarity), ..) => polarity,
@@ -63,8 +65,10 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
     for at in (1..scopes.len()).rev() {
         let (link, listed) = (phrases[at].link, scopes[at].list.start < at);
         let things = [at - 1, at].map(|at| terms[phrases[at].head].class);
-        let open = scopes[at].polarity == Polarity::Uncertain && scopes[at].list.end > at + 1
-            && phrases[at + 1].link == Link::Or && has(&terms[phrases[at + 1].link_terms()], &[Comma]);
+        let open = scopes[at].polarity == Polarity::Uncertain
+            && scopes[at].list.end > at + 1
+            && phrases[at + 1].link == Link::Or
+            && has(&terms[phrases[at + 1].link_terms()], &[Comma]);
         if link == Link::Or && things != [Part, Part] || link == Link::Comma && listed && open {
             for scope in &mut scopes[at - 1..=at] {
                 if scope.polarity == Polarity::Present {
@@ -78,12 +82,20 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
 
 /// The polarity that a lead gives, if it gives one.
 fn led(lead: &[Term]) -> Option<Polarity> {
-    let cue = lead.iter().rposition(|t| matches!(t.class, Deny | Not | Ended));
+    let cue = lead
+        .iter()
+        .rposition(|t| matches!(t.class, Deny | Not | Ended));
     let hedged = |terms: &[Term]| has(terms, &[Maybe, Modal, Suggests]);
     match cue {
         Some(cue) if has(&lead[..cue], &[Maybe, Modal]) => Some(Polarity::Uncertain),
-        Some(cue) if lead[cue].class == Not && has(&lead[cue..], &[Advice]) => Some(Polarity::Uncertain),
-        Some(cue) if lead[cue].class == Not && lead[cue + 1..].first().is_some_and(|t| t.is("only")) => None,
+        Some(cue) if lead[cue].class == Not && has(&lead[cue..], &[Advice]) => {
+            Some(Polarity::Uncertain)
+        }
+        Some(cue)
+            if lead[cue].class == Not && lead[cue + 1..].first().is_some_and(|t| t.is("only")) =>
+        {
+            None
+        }
         Some(_) => Some(Polarity::Absent),
         None => hedged(lead).then_some(Polarity::Uncertain),
     }
@@ -105,13 +117,18 @@ fn denied_too(terms: &[Term], phrase: &Phrase) -> bool {
     let lead = &terms[phrase.lead()];
     let finite = lead.iter().any(Term::is_verb);
     let device = terms[phrase.head].finding().is_some_and(|finding| {
-        matches!(finding.kind(), FindingType::Device | FindingType::TubeOrLine)
+        matches!(
+            finding.kind(),
+            FindingType::Device | FindingType::TubeOrLine
+        )
     });
     let link = &terms[phrase.link_terms()];
     match phrase.link {
         Link::Or => !has(lead, &[There]),
         // "No opacity to suggest pneumonia".
-        Link::Explains => !has(link, &[Comma]) && (!finite || has(link, &[Which])) && !has(lead, &[Ended]),
+        Link::Explains => {
+            !has(link, &[Comma]) && (!finite || has(link, &[Which])) && !has(lead, &[Ended])
+        }
         Link::With => {
             let plain = lead.is_empty() && !link.is_empty() && affirms(terms, phrase).is_none();
             plain && !device && !has(link, &[Comma]) || link.iter().any(|t| t.is("including"))
@@ -124,11 +141,27 @@ fn denied_too(terms: &[Term], phrase: &Phrase) -> bool {
 /// `Some(true)` for "mild" or "stable", `Some(false)` for a mere article or place.
 fn affirms(terms: &[Term], phrase: &Phrase) -> Option<bool> {
     let noun = &terms[phrase.noun()];
-    let deniable = ["significant", "sizable", "sizeable", "gross", "overt", "frank", "substantial", "new", "interval", "residual", "worsening", "developing", "recurrent"];
+    let deniable = [
+        "significant",
+        "sizable",
+        "sizeable",
+        "gross",
+        "overt",
+        "frank",
+        "substantial",
+        "new",
+        "interval",
+        "residual",
+        "worsening",
+        "developing",
+        "recurrent",
+    ];
     let strong = |t: &Term| {
         matches!(t.class, Size | Time | Number) && !t.is_any(&deniable)
-            || t.side() == Some(crate::domain::Side::Bilateral) && t.span.start < terms[phrase.head].span.start
-            || t.state().is_some_and(|s| ["normal", "clear", "low", "borderline"].contains(&s))
+            || t.side() == Some(crate::domain::Side::Bilateral)
+                && t.span.start < terms[phrase.head].span.start
+            || t.state()
+                .is_some_and(|s| ["normal", "clear", "low", "borderline"].contains(&s))
     };
     let weak = |t: &Term| {
         t.side().is_some() && !t.is("bilaterally")
@@ -144,8 +177,13 @@ fn continues(terms: &[Term], phrases: &[Phrase], at: usize, scope: &Scope) -> bo
     let (first, last, phrase) = (&phrases[scope.list.start], &phrases[at - 1], &phrases[at]);
     let opens = |phrase: &Phrase| {
         let lead = &terms[phrase.lead()];
-        lead.iter().any(|t| t.is_verb() || matches!(t.class, There | Shows | Deny | Not | Ended | Advice | If | History))
-            || phrase.link != Link::Or && has(lead, &[Maybe, Suggests, Means, Otherwise])
+        lead.iter().any(|t| {
+            t.is_verb()
+                || matches!(
+                    t.class,
+                    There | Shows | Deny | Not | Ended | Advice | If | History
+                )
+        }) || phrase.link != Link::Or && has(lead, &[Maybe, Suggests, Means, Otherwise])
     };
     if !phrase.link.is_listing() || opens(phrase) || last.predicate < last.end {
         return false;
@@ -155,7 +193,13 @@ fn continues(terms: &[Term], phrases: &[Phrase], at: usize, scope: &Scope) -> bo
     }
     let said = &terms[phrase.said()];
     let finite = said.iter().any(|t| t.is_verb() && t.class != Colon);
-    let only_seen = !said.iter().any(|t| t.is_comparison() || matches!(t.class, State | Not | Absent | Doubt | Maybe | Modal | Lies | Size));
+    let only_seen = !said.iter().any(|t| {
+        t.is_comparison()
+            || matches!(
+                t.class,
+                State | Not | Absent | Doubt | Maybe | Modal | Lies | Size
+            )
+    });
     if scope.polarity == Polarity::Absent {
         let ahead = phrases[at + 1..].iter().take(LIST_REACH);
         let mut ahead = ahead.take_while(|next| next.link.is_listing() && !opens(next));
@@ -172,20 +216,35 @@ fn continues(terms: &[Term], phrases: &[Phrase], at: usize, scope: &Scope) -> bo
             };
     }
     // A hedge on one noun does not reach across a comma to one that stands by itself.
-    if scope.polarity == Polarity::Uncertain && !has(&terms[first.lead()], &[Suggests, Means, Modal]) && affirms(terms, phrase).is_some() {
+    if scope.polarity == Polarity::Uncertain
+        && !has(&terms[first.lead()], &[Suggests, Means, Modal])
+        && affirms(terms, phrase).is_some()
+    {
         return false;
     }
     if said.is_empty() {
         return true;
     }
-    let anatomy = |p: &Phrase| terms[p.head].class != Finding && !has(&terms[p.noun()], &[State, Time]);
-    let singular = said.iter().any(|t| t.is_any(&["is", "has", "was", "appears", "remains", "persists"]));
+    let anatomy =
+        |p: &Phrase| terms[p.head].class != Finding && !has(&terms[p.noun()], &[State, Time]);
+    let singular = said
+        .iter()
+        .any(|t| t.is_any(&["is", "has", "was", "appears", "remains", "persists"]));
     let comma = has(&terms[phrase.link_terms()], &[Comma]);
     match phrase.link {
-        _ if finite && terms[first.lead()].iter().any(|t| t.is_verb() || t.class == Shows) => false,
+        _ if finite
+            && terms[first.lead()]
+                .iter()
+                .any(|t| t.is_verb() || t.class == Shows) =>
+        {
+            false
+        }
         _ if has(said, &[State]) && terms[phrase.head].class != Finding => anatomy(last),
         Link::And if comma && last.link != Link::Comma => false,
-        Link::And => !singular || !has(said, &[Gone, Absent, Not, Doubt, Size]) && !terms[phrase.body].is("the"),
+        Link::And => {
+            !singular
+                || !has(said, &[Gone, Absent, Not, Doubt, Size]) && !terms[phrase.body].is("the")
+        }
         _ => finite && !singular && only_seen,
     }
 }
@@ -195,25 +254,39 @@ pub fn predicated(said: &[Term]) -> Option<Polarity> {
     let mut polarity = None;
     for (at, term) in said.iter().enumerate() {
         let rest = &said[at + 1..];
-        let next = rest.iter().find(|t| !matches!(t.class, Degree | Copula | Aside | Time | Prior));
+        let next = rest
+            .iter()
+            .find(|t| !matches!(t.class, Degree | Copula | Aside | Time | Prior));
         let next = next.map(|t| t.class);
-        let clause = rest.iter().position(|t| matches!(t.class, Comma | Break | And));
+        let clause = rest
+            .iter()
+            .position(|t| matches!(t.class, Comma | Break | And));
         let clause = &rest[..clause.unwrap_or(rest.len())];
         let trailing = has(&said[..at], &[Comma, Break, Which]);
         polarity = match term.class {
             Gone | Absent if polarity.is_none() => Some(Polarity::Absent),
-            Deny if at > 0 && said[at - 1].class == Colon && !has(rest, &[Change, Time]) => Some(Polarity::Absent),
+            Deny if at > 0 && said[at - 1].class == Colon && !has(rest, &[Change, Time]) => {
+                Some(Polarity::Absent)
+            }
             Doubt => Some(Polarity::Uncertain),
             Not if next == Some(Seen) || next == Some(Maybe) => {
                 // "Not seen before" and "not seen on the lateral" leave it there today.
-                let elsewhere = has(clause, &[Prior, OtherView]) || at > 0 && said[at - 1].class == Prior;
+                let elsewhere =
+                    has(clause, &[Prior, OtherView]) || at > 0 && said[at - 1].class == Prior;
                 match () {
                     _ if elsewhere => continue,
-                    _ if rest[0].is_any(&["well", "clearly", "as", "fully", "completely"]) => Some(Polarity::Uncertain),
+                    _ if rest[0].is_any(&["well", "clearly", "as", "fully", "completely"]) => {
+                        Some(Polarity::Uncertain)
+                    }
                     _ => polarity.or(Some(Polarity::Absent)),
                 }
             }
-            Maybe | Modal if matches!(next, None | Some(Seen | Gone | Comma | Close | Break | Of | Not)) && !has(clause, &[Time]) => {
+            Maybe | Modal
+                if matches!(
+                    next,
+                    None | Some(Seen | Gone | Comma | Close | Break | Of | Not)
+                ) && !has(clause, &[Time]) =>
+            {
                 Some(Polarity::Uncertain)
             }
             Maybe if !trailing && matches!(next, Some(At | Side)) => Some(Polarity::Uncertain),

@@ -56,7 +56,10 @@ impl Term<'_> {
 
     pub fn is_noun(&self) -> bool {
         use Class::*;
-        matches!(self.class, Finding | Part | Unknown | Study | Summary | Pronoun)
+        matches!(
+            self.class,
+            Finding | Part | Unknown | Study | Summary | Pronoun
+        )
     }
 
     pub fn is_place(&self) -> bool {
@@ -74,16 +77,34 @@ impl Term<'_> {
         self.is_place()
             || matches!(
                 self.class,
-                Article | Size | Degree | Time | Other | Plain | Kind | State | Number | Unit
-                    | Adjective | Hint | Partly
+                Article
+                    | Size
+                    | Degree
+                    | Time
+                    | Other
+                    | Plain
+                    | Kind
+                    | State
+                    | Number
+                    | Unit
+                    | Adjective
+                    | Hint
+                    | Partly
             )
     }
 
     /// "Enlargement", as against "enlarged".
     pub fn is_state_noun(&self) -> bool {
         let text = self.text.as_bytes();
-        let ends = |end: &&str| text[text.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes());
-        self.class == Class::State && ["ment", "ening", "ding", "ity", "ion", "ia", "ence", "ness", "shift"].iter().any(ends)
+        let ends = |end: &&str| {
+            text[text.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes())
+        };
+        self.class == Class::State
+            && [
+                "ment", "ening", "ding", "ity", "ion", "ia", "ence", "ness", "shift",
+            ]
+            .iter()
+            .any(ends)
     }
 
     pub fn is_size(&self) -> bool {
@@ -143,7 +164,11 @@ fn refine(terms: &mut [Term], at: usize) {
             let noun = after(&[Size, Time, Plain, Degree, Evidence, Other, Kind]);
             let of = class(noun + 1) == Some(Of);
             let changes = match class(noun) {
-                Some(Change) if terms[noun].is_any(&["development", "recurrence", "reaccumulation"]) => false,
+                Some(Change)
+                    if terms[noun].is_any(&["development", "recurrence", "reaccumulation"]) =>
+                {
+                    false
+                }
                 Some(Change) => !matches!(class(noun + 1), Some(Or | Comma | And | Break)),
                 Some(Time) => of,
                 Some(Ended) => true,
@@ -174,19 +199,33 @@ fn refine(terms: &mut [Term], at: usize) {
         },
         // "Resolved left effusion".
         Gone if last.is_none_or(|last| matches!(last.class, Comma | And | With | Break | Time))
-            && terms.get(at + 1).is_some_and(|next| next.is_modifier() || next.is_noun()) =>
+            && terms
+                .get(at + 1)
+                .is_some_and(|next| next.is_modifier() || next.is_noun()) =>
         {
             (at, Ended)
         }
         Absent if at == 0 && terms.len() > 1 && class(1) != Some(Seen) => (at, Deny),
-        Change if last.is_some_and(|l| matches!(l.class, Kind | Unknown | Adjective | Hint)) => (at, Unknown),
+        Change if last.is_some_and(|l| matches!(l.class, Kind | Unknown | Adjective | Hint)) => {
+            (at, Unknown)
+        }
         // "Unchanged from", "2 cm from".
-        Means if terms[at].is("from") && last.is_some_and(|l| l.is_comparison() || l.class == Unit) => (at, Of),
+        Means
+            if terms[at].is("from")
+                && last.is_some_and(|l| l.is_comparison() || l.class == Unit) =>
+        {
+            (at, Of)
+        }
         // "Both the heart and".
-        Side if terms[at].is("both") && !matches!(class(at + 1), Some(Part | Position)) => (at, Aside),
+        Side if terms[at].is("both") && !matches!(class(at + 1), Some(Part | Position)) => {
+            (at, Aside)
+        }
         // "Visualized bones", "previously seen effusion".
-        Seen if last.is_none_or(|l| matches!(l.class, Article | Deny | Prior | Or | Comma | And))
-            && terms.get(at + 1).is_some_and(|next| next.is_modifier() || next.is_noun()) =>
+        Seen if last
+            .is_none_or(|l| matches!(l.class, Article | Deny | Prior | Or | Comma | And))
+            && terms
+                .get(at + 1)
+                .is_some_and(|next| next.is_modifier() || next.is_noun()) =>
         {
             (at, Plain)
         }

@@ -64,7 +64,9 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
                 "•"
             }
             '\'' | '’' if joined() && touches(at) => "'",
-            '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' => continue,
+            '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' => {
+                continue;
+            }
             _ if first.is_whitespace() => continue,
             _ if first.is_alphanumeric() => {
                 at = word_end(text, start);
