@@ -13,6 +13,7 @@ use crate::budget::{
     CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, KIB, MEMORY_DEFAULT_BYTES, MIB, PLACE_UPLOAD_BYTES,
     POOLS_MIN_BYTES, PROGRAM_BYTES, STUDY_MAX_BYTES, WORKER_BYTES,
 };
+use crate::radiograph::Radiograph;
 
 /// Blocks of this size or more come from the kernel and go straight back to it.
 const MAPPED_MIN_BYTES: u64 = 4 * MIB;
@@ -240,7 +241,7 @@ impl Pools {
 
 /// What decoding a study needs at its peak. Its images are decoded one at a time.
 pub fn decode_bytes(images: &[&[u8]]) -> u64 {
-    let needs = images.iter().map(|_| crate::budget::IMAGE_DECODE_MAX_BYTES);
+    let needs = images.iter().map(|file| Radiograph::working_bytes(file));
     needs.max().unwrap_or(0)
 }
 
