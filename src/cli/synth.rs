@@ -32,7 +32,7 @@ enum Output {
     /// Sentences and their edits, to tune a small language model
     Sentences {
         /// How many
-        #[arg(long, default_value_t = 16_000)]
+        #[arg(long, default_value_t = 13_000)]
         count: usize,
         /// The same seed gives the same output
         #[arg(long, default_value_t = 1)]

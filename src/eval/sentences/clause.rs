@@ -83,21 +83,25 @@ impl Clause {
     pub fn draw(dice: &mut Dice, brief: bool) -> Self {
         let articles = dice.chance(0.5);
         let head = match dice.below(100) {
-            0..52 => {
-                let frames = if dice.chance(0.73) {
+            0..55 => {
+                let frames = if dice.chance(0.7) {
                     words::PLAIN_FRAMES
                 } else {
                     words::COURSE_FRAMES
                 };
-                let frame = dice.pick(frames);
-                let length = dice.length(if brief { &[9, 1] } else { &[11, 7, 2] });
+                let mut frame = dice.pick(frames);
+                // Clauses that share a sentence usually have verbs.
+                while brief && !frame.starts_with("{} ") && dice.chance(0.6) {
+                    frame = dice.pick(frames);
+                }
+                let length = dice.length(if brief { &[9, 1] } else { &[7, 11, 2] });
                 let articles = frame != "{}" && (articles || dice.chance(0.7));
                 Head::Present {
                     frame,
                     list: List::present(dice, length, articles),
                 }
             }
-            52..76 => {
+            55..76 => {
                 let length = dice.length(if brief { &[3, 2] } else { &[3, 7, 6, 3] });
                 let (frame, mut list) =
                     (dice.pick(words::DENIAL_FRAMES), List::denied(dice, length));

@@ -33,13 +33,14 @@ pub fn pairs(seed: u64) -> impl Iterator<Item = Pair> {
     let mut dice = Dice {
         rng: ChaCha8Rng::seed_from_u64(seed),
         used: Vec::new(),
+        terse: false,
     };
     std::iter::repeat_with(move || {
         // Swapping a side is learnt soonest.
         let action = match dice.below(100) {
-            0..40 => Action::Negate,
-            40..69 => Action::Assert,
-            69..88 => Action::DropLocation,
+            0..46 => Action::Negate,
+            46..69 => Action::Assert,
+            69..86 => Action::DropLocation,
             _ => Action::SwapSide,
         };
         loop {
@@ -53,10 +54,11 @@ pub fn pairs(seed: u64) -> impl Iterator<Item = Pair> {
 /// `None` if the sentence that was drawn has nothing that `action` fits.
 fn draw(dice: &mut Dice, action: Action) -> Option<Pair> {
     dice.used.clear();
+    dice.terse = dice.chance(0.45);
     let mut clauses = match dice.below(100) {
-        0..74 => vec![Clause::draw(dice, false)],
-        74..92 => vec![Clause::draw(dice, true), Clause::draw(dice, true)],
-        92..96 => vec![Clause::draw(dice, true), Clause::aside(dice)],
+        0..68 => vec![Clause::draw(dice, false)],
+        68..93 => vec![Clause::draw(dice, true), Clause::draw(dice, true)],
+        93..97 => vec![Clause::draw(dice, true), Clause::aside(dice)],
         _ => vec![Clause::aside(dice), Clause::draw(dice, true)],
     };
     let hearts = clauses.iter().filter(|c| c.is_about_heart()).count();
@@ -152,6 +154,8 @@ struct Dice {
     rng: ChaCha8Rng,
     /// The findings of the sentence so far; none is named twice.
     used: Vec<&'static str>,
+    /// Whether the sentence has few adjectives and favours the commonest findings.
+    terse: bool,
 }
 
 impl Dice {
@@ -169,7 +173,11 @@ impl Dice {
     }
 
     fn sometimes(&mut self, probability: f64, choices: &'static str) -> &'static str {
-        if self.chance(probability) {
+        if self.chance(if self.terse {
+            probability / 2.0
+        } else {
+            probability
+        }) {
             self.pick(choices)
         } else {
             ""
@@ -189,7 +197,7 @@ impl Dice {
             if self.used.contains(&term.finding) {
                 0
             } else {
-                term.weight
+                term.weight.pow(1 + u32::from(self.terse))
             }
         };
         let term = words::TERMS
@@ -199,9 +207,13 @@ impl Dice {
         term
     }
 
+    fn side(&mut self) -> Side {
+        [Side::Left, Side::Right][self.below(2)]
+    }
+
     fn place(&mut self, site: Site) -> Option<Place> {
         let (one_side, other) = words::places(site);
-        let side = [Side::Left, Side::Right][self.below(2)];
+        let side = self.side();
         let side = self.chance(0.78).then_some(side);
         let words = self.pick(if side.is_some() { one_side } else { other });
         (!words.is_empty()).then_some(Place {

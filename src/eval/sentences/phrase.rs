@@ -169,8 +169,17 @@ impl List {
         let mut items: Vec<_> = (0..length)
             .map(|_| Phrase::present(dice, articles))
             .collect();
-        if length == 2 && dice.chance(0.22) {
+        if length == 2 && dice.chance(0.45) {
             items[1] = items[1].clone().deniable();
+            let side = Some(dice.side());
+            if items[0].term.site != Site::Midline && dice.chance(0.6) {
+                let words = dice.pick("@|@|@|@-sided|@ basilar");
+                items[0].place = Some(Place {
+                    words,
+                    side,
+                    shared: false,
+                });
+            }
         }
         for next in 1..length {
             if let Some(place) = items[next - 1].own_place(false)
