@@ -3,14 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use tracing::level_filters::LevelFilter;
 
 use crate::checker::{Bundle, Checker};
 use crate::domain::Policy;
 use crate::memory::{Plan, Size};
 use crate::pipeline::Pipeline;
-use crate::rewrite::{Mode, Rewriter};
+use crate::rewrite::{Mode, Rewriter, llama};
 
 /// A flag that has a variable is also a key of the configuration file.
 #[derive(Debug, clap::Args)]
@@ -34,7 +34,8 @@ pub struct Config {
     #[arg(value_enum, default_value_t)]
     pub rewriter: Mode,
 
-    /// A Llama model for the sentences that the rules cannot rewrite
+    /// A Llama model for the sentences that the rules cannot rewrite [default: the GGUF in the
+    /// folder of --model, if any]
     #[arg(long, global = true, env = "OVERREAD_LLM", value_name = "GGUF")]
     pub llm: Option<PathBuf>,
 
@@ -60,10 +61,29 @@ impl Config {
     }
 
     pub fn rewriter(&self) -> Result<Rewriter> {
+        let load = |path: PathBuf| {
+            llama::open(&path, self.threads())
+                .with_context(|| format!("cannot load the Llama model {}", path.display()))
+        };
         Ok(Rewriter {
             mode: self.rewriter,
-            model: None,
+            model: self.gguf()?.map(load).transpose()?,
         })
+    }
+
+    /// The Llama model that the rewriter uses, if any.
+    pub fn gguf(&self) -> Result<Option<PathBuf>> {
+        let path = match (&self.llm, &self.model) {
+            _ if self.rewriter == Mode::Rules => None,
+            (None, Some(folder)) => llama::find(folder)
+                .with_context(|| format!("cannot use the model folder {}", folder.display()))?,
+            (path, _) => path.clone(),
+        };
+        ensure!(
+            path.is_some() || self.rewriter != Mode::Llm,
+            "`--rewriter llm` needs a Llama model; name one with --llm"
+        );
+        Ok(path)
     }
 
     pub fn pipeline(&self) -> Result<Pipeline> {
@@ -79,7 +99,7 @@ impl Config {
             self.memory.map(|size| size.0),
             self.threads(),
             pipeline.checker.resident_bytes(),
-            0,
+            (pipeline.rewriter.model.as_ref()).map_or(0, |model| model.resident_bytes()),
         )?;
         if self.threads.is_some_and(|asked| plan.workers < asked.get()) {
             tracing::warn!(

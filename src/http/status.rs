@@ -32,6 +32,7 @@ pub(super) async fn info(State(app): State<Arc<App>>) -> Json<Value> {
             "sha256": bundle.checksums(),
             "findings": bundle.findings,
         },
+        "llm": app.pipeline.rewriter.model.as_ref().map(|model| json!({"device": model.device()})),
         "journal": app.journal.as_ref().map(|journal| {
             json!({"size_bytes": journal.caps.size_bytes, "age_days": journal.caps.age_days})
         }),

@@ -5,10 +5,41 @@
 mod engine;
 pub mod prompt;
 
-use std::io;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 #[cfg(feature = "llm")]
 pub use engine::Llama;
+
+use super::Proposer;
+
+/// Loads a GGUF, on a GPU if the build and the machine allow.
+#[cfg(feature = "llm")]
+pub fn open(path: &Path, threads: usize) -> Result<Box<dyn Proposer>, LoadError> {
+    Ok(Box::new(Llama::load(path, threads)?))
+}
+
+#[cfg(not(feature = "llm"))]
+pub fn open(_: &Path, _: usize) -> Result<Box<dyn Proposer>, LoadError> {
+    Err(LoadError::NotBuilt)
+}
+
+/// The GGUF in a model folder, if it has one.
+pub fn find(folder: &Path) -> Result<Option<PathBuf>, LoadError> {
+    let mut found = None;
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        // macOS leaves a hidden twin beside each file on a USB stick.
+        if name.ends_with(".gguf")
+            && !name.starts_with('.')
+            && found.replace(entry.path()).is_some()
+        {
+            return Err(LoadError::Several);
+        }
+    }
+    Ok(found)
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -28,6 +59,10 @@ pub enum LoadError {
     Trial(Refusal),
     #[error("this CPU lacks {0}, which Llama needs; `--rewriter rules` works without it")]
     Cpu(&'static str),
+    #[error("it holds several GGUF files; choose one with --llm")]
+    Several,
+    #[error("this binary was built without the `llm` feature")]
+    NotBuilt,
 }
 
 /// Why the model gave no answer. No message holds report text.

@@ -100,6 +100,7 @@ fn load_on(
     let resident_bytes = allocated_bytes().saturating_sub(before) + LLM_INSTRUCTIONS_BYTES;
     Ok(Llama {
         chat,
+        next_turn: Mutex::new(()),
         session: Mutex::new(session),
         drafting: true,
         device,

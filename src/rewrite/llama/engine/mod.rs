@@ -6,7 +6,6 @@ mod draft;
 mod load;
 mod session;
 
-use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -17,10 +16,14 @@ use self::session::{Question, Session};
 use super::prompt::Prompt;
 use super::{LoadError, Refusal};
 use crate::budget::LLM_SENTENCE_MAX_BYTES;
+use crate::domain::Finding;
+use crate::rewrite::{Proposer, Request};
 
 /// A model and its one context, in which edits take turns.
 pub struct Llama {
     chat: Chat,
+    /// Held while waiting for the session, so that a long report cannot take every turn.
+    next_turn: Mutex<()>,
     session: Mutex<Session>,
     device: String,
     resident_bytes: u64,
@@ -40,21 +43,13 @@ impl Llama {
         }
     }
 
-    /// `cpu`, or `cuda: ` and the GPU's name.
-    pub fn device(&self) -> &str {
-        &self.device
-    }
-
-    /// The main memory of the weights, the context and the stored instructions. It never grows.
-    pub fn resident_bytes(&self) -> u64 {
-        self.resident_bytes
-    }
-
     /// The model's edit at temperature 0, not yet verified.
     pub fn reply(&self, prompt: &Prompt, deadline: Instant) -> Result<String, Refusal> {
         let question = self.question(prompt)?;
+        let turn = self.next_turn.lock();
         // Each edit starts by cutting the context back to the opening, so a panic leaves no trace.
         let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(turn);
         let reply = session.reply(&self.chat, &question, deadline)?;
         Ok(prompt.read_reply(&self.chat.text(&reply)?))
     }
@@ -96,10 +91,30 @@ impl Llama {
     }
 }
 
-impl fmt::Debug for Llama {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Llama")
-            .field("device", &self.device)
-            .finish_non_exhaustive()
+impl Proposer for Llama {
+    fn propose(&self, request: &Request) -> Option<String> {
+        // The sentence's own words are the easiest to find in it, but "heart size" names no finding.
+        let name = match request.finding {
+            Finding::CARDIOMEGALY => request.finding.label(),
+            _ => request.words,
+        };
+        let prompt = Prompt::new(request.sentence, name, request.action, request.side)?;
+        let reply = self.reply(&prompt, request.deadline);
+        reply
+            .inspect_err(|why| match why {
+                Refusal::Late | Refusal::Failed => tracing::warn!(%why, "Llama gave no edit"),
+                _ => tracing::debug!(%why, "Llama gave no edit"),
+            })
+            .ok()
+    }
+
+    /// `cpu`, or `cuda: ` and the GPU's name.
+    fn device(&self) -> &str {
+        &self.device
+    }
+
+    /// The main memory of the weights, the context and the stored instructions. It never grows.
+    fn resident_bytes(&self) -> u64 {
+        self.resident_bytes
     }
 }
