@@ -6,8 +6,9 @@ use dicom_core::VR;
 use dicom_dictionary_std::{tags, uids};
 
 use super::data_set::{DataSet, Element};
+use super::markers::{FrameHeader, SOF_JPEG_LS, SOF_LOSSLESS};
 use super::stored::{Cell, Frame, FrameBuilder};
-use super::{jpeg2000, lossless, rle};
+use super::{jpeg_ls, jpeg2000, lossless, rle};
 use crate::radiograph::raster::jpeg::Jpeg;
 use crate::radiograph::reduce::{Job, luma};
 use crate::radiograph::{ImageError, cut_short, damaged, unsupported};
@@ -122,10 +123,10 @@ fn codestream(bytes: &[u8], layout: &Layout, job: &mut Job) -> Result<Frame, Ima
     if !bytes.starts_with(&[0xFF, 0xD8]) {
         return jpeg2000::decode(bytes, layout, job);
     }
-    let frame = lossless::FrameHeader::find(bytes)?;
+    let frame = FrameHeader::find(bytes)?;
     match frame.marker {
-        lossless::SOF_LOSSLESS => lossless::decode(bytes, &frame, layout, job),
-        lossless::SOF_JPEG_LS => jpeg_ls(bytes, &frame, layout, job),
+        SOF_LOSSLESS => lossless::decode(bytes, &frame, layout, job),
+        SOF_JPEG_LS => jpeg_ls::decode(bytes, &frame, layout, job),
         _ => jpeg_dct(bytes, layout, job),
     }
 }
@@ -140,29 +141,6 @@ fn jpeg_dct(bytes: &[u8], layout: &Layout, job: &mut Job) -> Result<Frame, Image
             builder.push((row.chunks_exact(3)).map(|p| luma(p[0].into(), p[1].into(), p[2].into())))
         }
     })?;
-    builder.finish()
-}
-
-fn jpeg_ls(
-    bytes: &[u8],
-    frame: &lossless::FrameHeader,
-    layout: &Layout,
-    job: &mut Job,
-) -> Result<Frame, ImageError> {
-    let (width, height) = frame.size;
-    let cell = layout.cell.within(frame.precision);
-    let mut builder = FrameBuilder::new(layout.set, cell, frame.size, job)?;
-    job.reserve(2 * u64::from(width) * u64::from(height))?;
-    job.start()?;
-    let (cells, ..) = jpegls::decode(bytes, width, height).map_err(|error| match error {
-        jpegls::CodecError::Unsupported(what) => unsupported(what),
-        other => damaged(other),
-    })?;
-    // Near-lossless coding can overshoot the stored bits, and white must not wrap to black.
-    let top = if cell.signed { u16::MAX } else { cell.top() };
-    for row in cells.chunks_exact(width as usize) {
-        builder.push(row.iter().map(|&value| value.min(top)));
-    }
     builder.finish()
 }
 
