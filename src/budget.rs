@@ -76,6 +76,8 @@ pub const JOURNAL_AGE_DEFAULT_DAYS: u32 = 365;
 pub const JOURNAL_CACHE_BYTES: usize = 4 << 20;
 /// All that an open journal keeps in memory: its cache, its map of free pages and one commit.
 pub const JOURNAL_MEMORY_BYTES: u64 = 16 << 20;
+/// The review page's calls to the journal that run at once.
+pub const JOURNAL_CALLS_MAX: usize = 2;
 /// The longest side of the copy of a film that the journal keeps.
 pub const FILM_STORED_SIDE_PX: u32 = 1_024;
 /// The longest side of a film shown straight from an upload.

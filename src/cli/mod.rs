@@ -9,6 +9,7 @@ mod dataset;
 mod eval;
 mod extract;
 mod input;
+mod journal;
 mod lines;
 mod parallel;
 mod render;
@@ -48,6 +49,8 @@ enum Command {
     Extract(extract::Args),
     /// Run the HTTP service and its review page
     Serve(serve::Args),
+    /// Export the stored studies, or readers' decisions for `calibrate`
+    Journal(journal::Args),
     /// Make claims and drafts with known errors from labelled images
     Synth(synth::Args),
     /// Measure harm, catches and report quality on labelled images
@@ -63,6 +66,7 @@ impl Command {
             Self::Batch(args) => batch::run(args, config),
             Self::Extract(args) => extract::run(args, config),
             Self::Serve(args) => serve::run(args, config),
+            Self::Journal(args) => journal::run(args),
             Self::Synth(args) => synth::run(args),
             Self::Eval(args) => eval::run(args, config),
             Self::Calibrate(args) => calibrate::run(args, config),

@@ -7,6 +7,7 @@ mod form;
 mod guard;
 mod metrics;
 mod problem;
+mod review;
 mod server;
 mod status;
 mod tls;
@@ -45,13 +46,17 @@ fn router(app: &Arc<App>) -> Router {
     let open = Router::new()
         .route("/health/live", get(status::live))
         .route("/health/ready", get(status::ready))
-        .route("/openapi.json", get(status::openapi));
+        .route("/openapi.json", get(status::openapi))
+        .merge(review::assets());
     let guarded = Router::new()
         .route("/v1/info", get(status::info))
         .route("/metrics", get(status::metrics))
+        .merge(review::routes())
         .route_layer(from_fn(envelope::small_body));
     // These read their own bodies, through `Admission::receive`.
-    let uploads = Router::new().route("/v1/correct", post(correct::correct));
+    let uploads = Router::new()
+        .route("/v1/correct", post(correct::correct))
+        .route("/v1/preview", post(review::preview));
     guarded
         .merge(uploads)
         .route_layer(from_fn_with_state(Arc::clone(app), guard::require_token))

@@ -5,6 +5,7 @@
 
 mod answer;
 mod format;
+mod labels;
 mod read;
 mod tally;
 mod write;
@@ -160,18 +161,18 @@ impl Journal {
 
     /// Stores a study and gives its id.
     pub fn record(&self, entry: &Entry) -> Result<u64> {
-        self.record_all([(Time::now(), entry)])
+        self.record_all([(Time::now(), *entry)])
     }
 
     /// Stores studies, oldest first, in one commit, and gives the last id.
     pub fn record_all<'a>(
         &self,
-        entries: impl IntoIterator<Item = (Time, &'a Entry<'a>)>,
+        entries: impl IntoIterator<Item = (Time, Entry<'a>)>,
     ) -> Result<u64> {
         self.write(|tables| {
             let mut id = 0;
             for (received, entry) in entries {
-                id = tables.insert(received, entry)?;
+                id = tables.insert(received, &entry)?;
                 tables.evict(self.caps, received, id, EXPIRY_BATCH_STUDIES)?;
             }
             Ok(id)
@@ -238,6 +239,9 @@ pub fn inspect<T, E: From<JournalError>>(
 ) -> std::result::Result<T, E> {
     let begin = || -> Result<(Box<dyn ReadableDatabase>, ReadTransaction)> {
         let path = dir.join(FILE_NAME);
+        if !path.try_exists()? {
+            return Err(JournalError::Invalid("there is no journal".into()));
+        }
         let store: Box<dyn ReadableDatabase> = match builder().open_read_only(&path) {
             // Only a writer can recover the file that a killed server left.
             Err(redb::DatabaseError::RepairAborted) => Box::new(builder().open(&path)?),
