@@ -125,6 +125,13 @@ impl Film<'_> {
         if is_focal(claim.finding) && self.zone_grade(claim, location) > Grade::Passed {
             grade = Grade::Passed;
         }
+        // "The lungs are clear" denies ten findings, and a flag for any doubt of any of them would
+        // mark most normal films. So opacity speaks for its kinds, short of strong evidence.
+        let kind = claim.finding != Finding::OPACITY && claim.finding.is_a(Finding::OPACITY);
+        let waived = claim.qualifiers.blanket && kind && !passes(seen.score, thresholds.omission);
+        if waived && grade == Grade::Doubted {
+            grade = Grade::Passed;
+        }
         let facts = Facts {
             presence: false,
             veracity: grade == Grade::Passed,
@@ -141,7 +148,7 @@ impl Film<'_> {
                 let why = format!("The image shows little sign of {name}.");
                 (Verdict::Supported, Action::Keep, why)
             }
-            Remedy::Nothing if passes(seen.score, thresholds.assert.flag) => {
+            Remedy::Nothing if !waived && passes(seen.score, thresholds.assert.flag) => {
                 let why = format!("The signs of {name} lie mainly outside the place denied here.");
                 (Verdict::Undecided, Action::Keep, why)
             }

@@ -62,6 +62,10 @@ impl Stance {
         let same = self.finding == other.finding;
         let child = other.finding.is_a(self.finding);
         let parent = self.finding.is_a(other.finding);
+        let lungs_clear = other.blanket
+            && [self, other]
+                .iter()
+                .all(|s| s.finding.is_a(Finding::OPACITY));
         let stated = other.polarity != Polarity::Absent && other.states();
         let denies = |side| !other.states() && overlap(side, other.side);
         match self.action {
@@ -69,11 +73,12 @@ impl Stance {
             Action::Negate if child && other.states() => Some(Obstacle::Named),
             Action::Assert if child && stated => Some(Obstacle::Named),
             Action::Assert if same && denies(self.side) => Some(Obstacle::Twin),
-            // A blanket denial gives way to a finding that is named outright.
-            Action::Assert if parent && !other.blanket && denies(self.side) => {
+            Action::Assert if (parent || lungs_clear) && denies(self.side) => {
                 Some(Obstacle::Denied)
             }
-            Action::SwapSide if parent && denies(self.side.map(Side::opposite)) => {
+            Action::SwapSide
+                if (parent || lungs_clear) && denies(self.side.map(Side::opposite)) =>
+            {
                 Some(Obstacle::Denied)
             }
             Action::SwapSide if (child || parent) && stated && other.side.is_some() => {

@@ -2,9 +2,9 @@
 
 mod claim;
 mod coherence;
+mod omission;
 pub mod place;
 mod table;
-mod unmentioned;
 
 use std::collections::BTreeMap;
 
@@ -81,7 +81,6 @@ pub fn judge(
     let mut decisions: Vec<Decision> = claims.iter().map(|claim| film.decide(claim)).collect();
     coherence::flag_contradictions(claims, &mut decisions);
     reconcile(claims, &mut decisions);
-    unmentioned::judge_blankets(film, claims, &mut decisions);
     let findings = evidence.findings.iter().map(|seen| {
         let probability = calibration.of(seen.finding).probability(seen.score);
         let location = seen.location;
@@ -94,7 +93,7 @@ pub fn judge(
         )
     });
     Judgement {
-        omissions: unmentioned::omissions(film, claims, &decisions),
+        omissions: omission::omissions(film, claims, &decisions),
         decisions,
         findings: findings.collect(),
         pneumothorax_alarm: (evidence.get(Finding::PNEUMOTHORAX))
