@@ -10,10 +10,10 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .augment import affine, resize, retone, veil, warp
-from .canvases import SIDE, Canvases
+from .augment import affine, retone, veil, warp
+from .canvases import Canvases
 from .cases import Case, rows
-from .encoder import Encoder, resample
+from .encoder import Encoder
 from .impostors import impostor
 from .loop import DEVICE
 
@@ -70,7 +70,9 @@ class Outlines:
     @staticmethod
     def read(folder: Path, binary: Path, work: Path) -> "Outlines":
         index = list(rows(folder / "index.csv"))
-        canvases = Canvases(binary, [folder / "images" / f"{row['name']}.jpg" for row in index], work / "anatomy.canvases")
+        canvases = Canvases(
+            binary, [folder / "images" / f"{row['name']}.jpg" for row in index], work / "anatomy.canvases"
+        )
         masks = []
         for i, row in enumerate(index):
             mask = Image.open(folder / "masks" / f"{row['name']}.png")
@@ -78,7 +80,9 @@ class Outlines:
             box = (x, y, min(x + w, mask.width), min(y + h, mask.height))
             masks.append(torch.tensor(np.array(mask.resize((2 * MASK_SIDE,) * 2, Image.Resampling.NEAREST, box))))
         drawn = [[1, 1, int(row["has_heart"]), *[int(row["has_clavicles"])] * 2] for row in index]
-        return Outlines(canvases, masks, torch.tensor(drawn), [i for i, row in enumerate(index) if row["split"] == "train"])
+        return Outlines(
+            canvases, masks, torch.tensor(drawn), [i for i, row in enumerate(index) if row["split"] == "train"]
+        )
 
     def planes(self, index: int) -> Tensor:
         return ((self.masks[index] >> torch.arange(len(ORGANS))[:, None, None]) & 1).float()
@@ -117,7 +121,13 @@ class AnatomyTraining:
             image, planes = self.outlines.canvases.pixels(index), self.outlines.planes(index)
             image = veil(image, rng) if rng.random() < 0.3 else image
             zoom = rng.uniform(0.9, 1.35)
-            view = affine(rng.normal(0, 4), zoom * rng.uniform(0.9, 1.1), zoom * rng.uniform(0.9, 1.15), rng.normal(0, 0.035), rng.normal(0.03, 0.045))
+            view = affine(
+                rng.normal(0, 4),
+                zoom * rng.uniform(0.9, 1.1),
+                zoom * rng.uniform(0.9, 1.15),
+                rng.normal(0, 0.035),
+                rng.normal(0.03, 0.045),
+            )
             padding = "border" if rng.random() < 0.7 else "zeros"
             image = retone(warp(image[None], view, padding=padding)[0], rng, 1.4)
             planes = F.avg_pool2d(warp(planes, view, 2 * MASK_SIDE), 2)
@@ -157,5 +167,8 @@ class AnatomyTraining:
         upright = [self.network(batch) for batch in images.split(16)]
         accepted = torch.cat([out[1].argmax(1) == FRONTAL for out in upright])
         refused = torch.cat([self.network(batch.flip(2))[1].argmax(1) != FRONTAL for batch in images.split(16)])
-        views = torch.cat([out[2] > 0 for out in upright]).cpu() == torch.tensor([self.cases[i].view == "AP" for i in chosen])
-        return f"accepted {accepted.float().mean():.3f}, mirrored refused {refused.float().mean():.3f}, view {views.float().mean():.3f}"
+        views = torch.cat([out[2] > 0 for out in upright]).cpu() == torch.tensor(
+            [self.cases[i].view == "AP" for i in chosen]
+        )
+        rates = {"accepted": accepted, "mirrored refused": refused, "view right": views}
+        return ", ".join(f"{name} {hits.float().mean():.3f}" for name, hits in rates.items())

@@ -9,10 +9,22 @@ from pathlib import Path
 #: Where expert sources disagree, a later one here wins; any other source ranks below them.
 PRECEDENCE = ("nabulsi2021", "majkowska2020")
 NIH_NAMES = {"effusion": "pleural_effusion", "infiltration": "infiltrate"}
-NIH_FINDINGS = (
-    "atelectasis cardiomegaly consolidation edema pleural_effusion emphysema fibrosis hernia "
-    "infiltrate mass nodule pleural_thickening pneumonia pneumothorax"
-).split()
+NIH_FINDINGS = [
+    "atelectasis",
+    "cardiomegaly",
+    "consolidation",
+    "edema",
+    "pleural_effusion",
+    "emphysema",
+    "fibrosis",
+    "hernia",
+    "infiltrate",
+    "mass",
+    "nodule",
+    "pleural_thickening",
+    "pneumonia",
+    "pneumothorax",
+]
 NIH_SIDE_PX = 1024
 
 
@@ -44,7 +56,9 @@ def rows(path: Path) -> Iterator[dict[str, str]]:
 def read_folder(folder: Path) -> list[Case]:
     """A folder with `images/`, `images.csv` and any of the label files."""
     cases = {
-        row["file"]: Case(folder / "images" / row["file"], row["split"], row.get("view", ""), int(row.get("pixels") or NIH_SIDE_PX))
+        row["file"]: Case(
+            folder / "images" / row["file"], row["split"], row.get("view", ""), int(row.get("pixels") or NIH_SIDE_PX)
+        )
         for row in rows(folder / "images.csv")
     }
     if not cases:
@@ -90,7 +104,9 @@ def convert_nih(download: Path, folder: Path) -> None:
             link.symlink_to(found[name].resolve())
         split = "test" if name in test else "val" if zlib.crc32(patient.encode()) % 10 == 0 else "train"
         sex = row.get("Patient Sex") or row.get("Patient Gender", "")
-        images.append([name, patient, split, str(NIH_SIDE_PX), row["View Position"], row["Patient Age"].rstrip("Y"), sex])
+        images.append(
+            [name, patient, split, str(NIH_SIDE_PX), row["View Position"], row["Patient Age"].rstrip("Y"), sex]
+        )
         present = {ours(label) for label in row["Finding Labels"].split("|")}
         labels.append([name, *(str(int(finding in present)) for finding in NIH_FINDINGS)])
 

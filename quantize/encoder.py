@@ -67,9 +67,9 @@ class Encoder(nn.Module):
 
     def __init__(self, backbone: str, depth: int, grid: int) -> None:
         """`backbone` is the hub name or folder of a DINOv2 model with a plain MLP."""
+        from safetensors.torch import load_file
         from transformers import Dinov2Config
         from transformers.utils import cached_file
-        from safetensors.torch import load_file
 
         super().__init__()
         config = Dinov2Config.from_pretrained(backbone)

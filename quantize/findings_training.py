@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,20 +22,30 @@ from .targets import INDEX, TASKS, interest, targets
 BATCH = 16
 SMALL_PX = 128
 TEMPERATURE = 0.2
-HEADLINE = ("atelectasis", "cardiomegaly", "consolidation", "edema", "pleural_effusion", "mass", "nodule", "pneumothorax")
+HEADLINE = (
+    "atelectasis",
+    "cardiomegaly",
+    "consolidation",
+    "edema",
+    "pleural_effusion",
+    "mass",
+    "nodule",
+    "pneumothorax",
+)
 #: Their boxes span the midline, so they say nothing of a side.
 CENTRAL = (INDEX["cardiomegaly"], INDEX["hernia"])
 #: How far a side with no box is taken to be clear. Not every instance is boxed.
 CLEAR_OTHER_SIDE = {"wang2017": 0.3}
 
 
-@dataclass
-class Layout:
+class Layout(NamedTuple):
     """What the anatomy network found in each case."""
 
     crops: Tensor
-    #: Probabilities that a mask pixel is lung.
+    #: The mask pixels that are surely lung.
     lungs: Tensor
+    heart_ratios: Tensor
+    tokens: Tensor
 
 
 @dataclass
@@ -61,23 +72,38 @@ class FindingsTraining:
     pairs: dict[int, list[Pair]]
 
     def __post_init__(self) -> None:
-        weights = [interest(c) * (self.small_share if c.pixels <= SMALL_PX else 1) * (c.split == "train") for c in self.cases]
+        weights = [
+            interest(c) * (self.small_share if c.pixels <= SMALL_PX else 1) * (c.split == "train") for c in self.cases
+        ]
         self.chances = np.array(weights) / sum(weights)
 
     def sample(self, index: int, rng: Generator) -> Sample:
         case, image, frame = self.cases[index], self.canvases.pixels(index), self.canvases.frame(index)
         target, weight = targets(case)
-        boxes = [(INDEX[b.finding], relative(torch.tensor(b.xywh), frame), CLEAR_OTHER_SIDE.get(b.source, 1.0)) for b in case.boxes if b.finding in INDEX]
+        boxes = [
+            (INDEX[b.finding], relative(torch.tensor(b.xywh), frame), CLEAR_OTHER_SIDE.get(b.source, 1.0))
+            for b in case.boxes
+            if b.finding in INDEX
+        ]
         crop = self.layout.crops[index]
-        lung = (self.layout.lungs[index] > 0.8).nonzero()
-        if case.pixels > SMALL_PX and target[[INDEX["nodule"], INDEX["mass"]]].max() < 0.1 and len(lung) and rng.random() < 0.14:
+        lung = self.layout.lungs[index].nonzero()
+        if (
+            case.pixels > SMALL_PX
+            and target[[INDEX["nodule"], INDEX["mass"]]].max() < 0.1
+            and len(lung)
+            and rng.random() < 0.14
+        ):
             is_mass = rng.random() < 0.3
             task = INDEX["mass" if is_mass else "nodule"]
             for _ in range(1 if is_mass or rng.random() < 0.75 else rng.integers(2, 7)):
                 y, x = ((lung[rng.integers(len(lung))] + torch.rand(2)) / self.layout.lungs.shape[-1]).tolist()
-                radius = math.exp(rng.uniform(*np.log((0.048, 0.1) if is_mass else (0.012, 0.038)))) * float(crop[2]) / 0.8
+                radius = (
+                    math.exp(rng.uniform(*np.log((0.048, 0.1) if is_mass else (0.012, 0.038)))) * float(crop[2]) / 0.8
+                )
                 image = paint_lesion(image, x, y, radius, rng)
-                boxes.append((task, torch.tensor([x - 1.15 * radius, y - 1.15 * radius, 2.3 * radius, 2.3 * radius]), 0.7))
+                boxes.append(
+                    (task, torch.tensor([x - 1.15 * radius, y - 1.15 * radius, 2.3 * radius, 2.3 * radius]), 0.7)
+                )
             target[task], weight[task], weight[INDEX["abnormal"]] = 1.0, 0.7, 0.0
         # The small images are more often normal, so blur must not give the label away.
         if case.pixels > SMALL_PX and rng.random() < 0.25 * self.small_share:
@@ -108,14 +134,22 @@ class FindingsTraining:
 
     def losses(self, rng: Generator) -> dict[str, Tensor]:
         samples = [self.sample(int(i), rng) for i in rng.choice(len(self.cases), BATCH, p=self.chances)]
-        images, crops, target, weight = (torch.stack([getattr(s, name) for s in samples]) for name in ("image", "crop", "target", "weight"))
+        images, crops, target, weight = (
+            torch.stack([getattr(s, name) for s in samples]) for name in ("image", "crop", "target", "weight")
+        )
         out = Findings(*(t.cpu() for t in self.network(images.to(DEVICE), crops.to(DEVICE))))
         centres = patch_centres(self.network.encoder.grid, torch.device("cpu"))
         terms = {"veracity": F.binary_cross_entropy_with_logits(out.whole(), target, weight, reduction="sum") / BATCH}
         terms["place"] = sum((place_loss(out, i, s, centres) for i, s in enumerate(samples)), torch.zeros(())) / BATCH
         if self.pairs:
             text = self.network.text.cpu()
-            terms["contrast"] = 0.2 * sum((contrastive_loss(out, i, s.pairs, text, centres) for i, s in enumerate(samples)), torch.zeros(())) / BATCH
+            terms["contrast"] = (
+                0.2
+                * sum(
+                    (contrastive_loss(out, i, s.pairs, text, centres) for i, s in enumerate(samples)), torch.zeros(())
+                )
+                / BATCH
+            )
         return terms
 
     @torch.no_grad()
@@ -138,7 +172,9 @@ class FindingsTraining:
             truth = [labels[row][name] for row in known]
             if len(set(truth)) == 2:
                 aucs[name] = roc_auc_score(truth, scores[known, INDEX[name]])
-        return f"mean AUC {np.mean(list(aucs.values())):.4f}: " + " ".join(f"{name} {auc:.3f}" for name, auc in aucs.items())
+        return f"mean AUC {np.mean(list(aucs.values())):.4f}: " + " ".join(
+            f"{name} {auc:.3f}" for name, auc in aucs.items()
+        )
 
 
 def flipped(box: Tensor) -> Tensor:
@@ -173,7 +209,9 @@ def place_loss(out: Findings, row: int, sample: Sample, centres: Tensor) -> Tens
             score = out.scores[row, task, side]
             if here:
                 truth, box = max(here, key=lambda b: float(b[2:].prod())), out.boxes[row, task, side]
-                loss = loss + weight * (0.5 * F.softplus(-score) + 4 * (box - truth).square().sum() + 1 - iou(box, truth))
+                loss = loss + weight * (
+                    0.5 * F.softplus(-score) + 4 * (box - truth).square().sum() + 1 - iou(box, truth)
+                )
             elif not any(box[0] < 0.35 and box[0] + box[2] > 0.65 for box in boxes):
                 loss = loss + weight * clear * F.softplus(score)
     return loss
@@ -189,7 +227,9 @@ def contrastive_loss(out: Findings, row: int, pairs: list[Pair], text: Tensor, c
     if correct.all() or not correct.any():
         return torch.zeros(())
     tasks = [pair.task for pair in pairs]
-    where = torch.stack([torch.zeros(len(centres)) if p.box is None else closeness(p.box, centres).clamp(min=EXCLUDED) for p in pairs])
+    where = torch.stack(
+        [torch.zeros(len(centres)) if p.box is None else closeness(p.box, centres).clamp(min=EXCLUDED) for p in pairs]
+    )
     image = (out.heat[row, tasks] + where).softmax(1) @ out.patches[row]
     similarity = F.cosine_similarity(image, text[tasks, [int(pair.present) for pair in pairs]]) / TEMPERATURE
     return F.softplus(similarity[~correct].logsumexp(0) - similarity[correct]).mean()

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +33,18 @@ class Schedule:
     #: The share of the rate that is left at the last step.
     floor: float = 0.0
 
+    def times(self, length: float) -> "Schedule":
+        return replace(self, steps=max(1, round(self.steps * length)))
 
-def train(network: nn.Module, encoder: Encoder, losses: Losses, schedule: Schedule, checkpoint: Path, validate: Callable[[], str]) -> None:
+
+def train(
+    network: nn.Module,
+    encoder: Encoder,
+    losses: Losses,
+    schedule: Schedule,
+    checkpoint: Path,
+    validate: Callable[[], str],
+) -> None:
     """Minimises the sum of `losses`. Each step is seeded, so a resumed run equals an unbroken one."""
     network.to(DEVICE)
     groups = parameter_groups(network, encoder, schedule)
@@ -78,7 +88,9 @@ def train(network: nn.Module, encoder: Encoder, losses: Losses, schedule: Schedu
     network.eval()
 
 
-def parameter_groups(network: nn.Module, encoder: Encoder, schedule: Schedule) -> list[tuple[list[nn.Parameter], float]]:
+def parameter_groups(
+    network: nn.Module, encoder: Encoder, schedule: Schedule
+) -> list[tuple[list[nn.Parameter], float]]:
     inner = set(encoder.parameters())
     groups = [([p for p in network.parameters() if p not in inner], schedule.head_rate)]
     encoder.requires_grad_(False)

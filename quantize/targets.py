@@ -10,15 +10,42 @@ COVERED = (*NIH_FINDINGS, "opacity")
 #: Learned beside them, since they teach the encoder and keep tubes apart from pneumothorax.
 TASKS = (*COVERED, "abnormal", "chest_tube")
 INDEX = {name: i for i, name in enumerate(TASKS)}
-WEIGHT = torch.tensor([{"hernia": 0.3, "pneumonia": 0.3, "infiltrate": 0.5, "chest_tube": 0.5, "fibrosis": 0.5, "emphysema": 0.5, "pleural_thickening": 0.5}.get(name, 1.0) for name in TASKS])
+WEIGHT = torch.tensor(
+    [
+        {
+            "hernia": 0.3,
+            "pneumonia": 0.3,
+            "infiltrate": 0.5,
+            "chest_tube": 0.5,
+            "fibrosis": 0.5,
+            "emphysema": 0.5,
+            "pleural_thickening": 0.5,
+        }.get(name, 1.0)
+        for name in TASKS
+    ]
+)
 
 #: Mined labels miss most findings. This is the chance of a finding that was not mined, given one
 #: that is known: priors from how the findings go together, fitted to no data.
 HIDDEN = {
-    "atelectasis": {"pleural_effusion": 0.5, "consolidation": 0.4, "pneumothorax": 0.3, "infiltrate": 0.25, "pneumonia": 0.25, "edema": 0.25, "opacity": 0.3},
+    "atelectasis": {
+        "pleural_effusion": 0.5,
+        "consolidation": 0.4,
+        "pneumothorax": 0.3,
+        "infiltrate": 0.25,
+        "pneumonia": 0.25,
+        "edema": 0.25,
+        "opacity": 0.3,
+    },
     "consolidation": {"pneumonia": 0.35, "opacity": 0.3, "infiltrate": 0.15, "edema": 0.15},
     "infiltrate": {"pneumonia": 0.5, "opacity": 0.45, "consolidation": 0.4, "edema": 0.4},
-    "pleural_effusion": {"pneumothorax": 0.2, "pleural_thickening": 0.25, "edema": 0.2, "consolidation": 0.2, "atelectasis": 0.15},
+    "pleural_effusion": {
+        "pneumothorax": 0.2,
+        "pleural_thickening": 0.25,
+        "edema": 0.2,
+        "consolidation": 0.2,
+        "atelectasis": 0.15,
+    },
     "nodule": {"mass": 0.25, "nodule_or_mass": 0.6},
     "mass": {"nodule": 0.12, "nodule_or_mass": 0.35},
 }
@@ -41,7 +68,9 @@ def targets(case: Case) -> tuple[Tensor, Tensor]:
 
     if len(case.mined) == len(NIH_FINDINGS):
         taught["abnormal"] = (0.97, 0.7) if known - {"normal"} else (0.15, 0.5)
-        taught["opacity"] = (0.85, 0.7) if known & set(OPACITIES) else (0.35, 0.2) if known - {"normal"} else (0.05, 0.4)
+        taught["opacity"] = (
+            (0.85, 0.7) if known & set(OPACITIES) else (0.35, 0.2) if known - {"normal"} else (0.05, 0.4)
+        )
     if case.expert.get("normal"):
         taught |= {name: (0.0, 1.0) for name in TASKS if name not in known}
     if "normal" in case.expert:

@@ -1,5 +1,6 @@
 //! Study in, result out: the only caller of the stages in order.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use crate::checker::{Checker, ModelError, Reading};
@@ -9,8 +10,9 @@ use crate::domain::{
 };
 use crate::radiograph::{Canvas, Header, ImageError, Picture, Radiograph};
 use crate::report::{Report, ReportError};
-use crate::rewrite::Rewriter;
-use crate::{triage, verdict};
+use crate::rewrite::{Rewriter, Rewritten};
+use crate::triage;
+use crate::verdict::{self, Decision};
 
 /// The thresholds were fitted on adults, so a younger patient's report is never edited.
 const ADULT_YEARS: f32 = 18.0;
@@ -167,19 +169,11 @@ impl Pipeline {
         let mut judgement = verdict::judge(&report.claims, evidence, calibration, policy);
         let decisions = &mut judgement.decisions;
         if examination.child {
-            hold_back(decisions, |_| true, "A child's report is never edited.");
+            for decision in decisions.iter_mut() {
+                decision.hold_back("A child's report is never edited.");
+            }
         }
-        let actions: Vec<Action> = decisions.iter().map(|d| d.action).collect();
-        let rewritten = self.rewriter.rewrite(report, &actions);
-        let mut unmade = vec![true; actions.len()];
-        for &claim in rewritten.replacements.iter().flat_map(|r| &r.claims) {
-            unmade[claim] = false;
-        }
-        hold_back(
-            decisions,
-            |claim| unmade[claim],
-            "No rewrite could be verified, so the text stands.",
-        );
+        let rewritten = self.rewrite(report, decisions);
 
         let edits = rewritten.replacements.into_iter().map(|r| {
             let mut reasons: Vec<&str> = r
@@ -236,14 +230,30 @@ impl Pipeline {
             identifiers: examination.identifiers.clone(),
         }
     }
-}
 
-/// Turns the chosen claims' edits into flags.
-fn hold_back(decisions: &mut [verdict::Decision], chosen: impl Fn(usize) -> bool, why: &str) {
-    for (claim, decision) in decisions.iter_mut().enumerate() {
-        if decision.action.is_edit() && chosen(claim) {
-            decision.action = Action::Flag;
-            decision.why = format!("{} {why}", decision.why);
+    /// Makes the edits that verify and flags the rest. One edit can lean on another ("no opacity" on
+    /// "no consolidation"), so a failure may hold back more; each round has fewer edits than the last.
+    fn rewrite(&self, report: &Report, decisions: &mut [Decision]) -> Rewritten {
+        let actions = |decisions: &[Decision]| -> Vec<Action> {
+            decisions.iter().map(|d| d.action).collect()
+        };
+        loop {
+            let rewritten = self.rewriter.rewrite(report, &actions(decisions));
+            let made: HashSet<&usize> = rewritten
+                .replacements
+                .iter()
+                .flat_map(|r| &r.claims)
+                .collect();
+            for (claim, decision) in decisions.iter_mut().enumerate() {
+                if !made.contains(&claim) {
+                    decision.hold_back("No rewrite could be verified, so the text stands.");
+                }
+            }
+            let written = actions(decisions);
+            verdict::reconcile(&report.claims, decisions);
+            if actions(decisions) == written {
+                return rewritten;
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ mod input;
 mod journal;
 mod lines;
 mod parallel;
+mod prepare;
 mod render;
 mod serve;
 mod synth;
@@ -57,6 +58,8 @@ enum Command {
     Eval(eval::Args),
     /// Fit the thresholds to labelled images, and write a new model bundle
     Calibrate(calibrate::Args),
+    /// Write images as the networks see them, for training: paths in, binary out
+    Prepare,
 }
 
 impl Command {
@@ -70,6 +73,7 @@ impl Command {
             Self::Synth(args) => synth::run(args),
             Self::Eval(args) => eval::run(args, config),
             Self::Calibrate(args) => calibrate::run(args, config),
+            Self::Prepare => prepare::run(config),
         }
     }
 }

@@ -1,0 +1,59 @@
+"""Trained networks to a bundle: ONNX files in 8 bits, and their manifest."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from .int8 import OPSET, define_operators, quantized
+from .targets import COVERED
+
+FORMAT = 1
+INPUTS = {"anatomy": ["canvas"], "findings": ["canvas", "crop", "heart_ratio"]}
+OUTPUTS = {
+    "anatomy": ["masks", "kinds", "ap", "crop", "heart_ratio", "strangeness"],
+    "findings": ["scores", "boxes", "strangeness"],
+}
+
+
+def to_onnx(name: str, network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
+    with torch.no_grad():
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(x[:1] for x in inputs),
+            input_names=INPUTS[name],
+            output_names=OUTPUTS[name],
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    # The exporter notes source paths and stack traces, which do not belong in a shipped file.
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    graph.ClearField("value_info")
+    return model
+
+
+def write_bundle(
+    folder: Path, name: str, networks: dict[str, tuple[nn.Module, tuple[Tensor, ...]]], *, int8: bool
+) -> None:
+    """Writes an uncalibrated bundle from each network and a sample of its inputs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    checksums = {}
+    for part, (network, inputs) in networks.items():
+        if int8:
+            model = to_onnx(part, quantized(network, inputs), inputs)
+            define_operators(model)
+        else:
+            model = to_onnx(part, network, inputs)
+        data = model.SerializeToString()
+        (folder / f"{part}.onnx").write_bytes(data)
+        checksums[f"{part}.onnx"] = hashlib.sha256(data).hexdigest()
+    manifest = {"format": FORMAT, "name": name, "findings": COVERED, "sha256": checksums}
+    (folder / "bundle.json").write_text(json.dumps(manifest, indent=2) + "\n")

@@ -1,0 +1,64 @@
+"""The networks as they are shipped, with the measurements and guards that need no gradient."""
+
+import torch
+from torch import Tensor, nn
+
+from .anatomy import AnatomyNetwork
+from .findings import FindingsNetwork
+from .targets import COVERED, INDEX
+
+#: Logits across the edge of an outline, for a pixel of the mask.
+EDGE_SLOPE = 3.0
+
+
+def heart_ratio(masks: Tensor) -> Tensor:
+    """The heart's width over the width across both lungs, to a fraction of a mask pixel."""
+    covered = (0.5 + masks[:, :3].amax(2) / EDGE_SLOPE).clamp(0, 1)
+    before = torch.ones(masks.shape[-1], masks.shape[-1], device=masks.device).triu()
+    inside = (covered[:, 0] @ before).clamp(max=1) * (covered[:, 1] @ before.T).clamp(max=1)
+    return covered[:, 2].sum(1) / inside.sum(1).clamp(min=1)
+
+
+class Strangeness(nn.Module):
+    """The Mahalanobis distance of an image's mean token from those of chest films; 1 is the limit."""
+
+    def __init__(self, usual: Tensor, others: Tensor, margin: float) -> None:
+        """The limit is `margin` times the distance that 1% of `others`, good films too, exceed."""
+        super().__init__()
+        spreads, axes = torch.linalg.eigh(usual.T.double().cov())
+        self.mean = nn.Buffer(usual.mean(0))
+        self.whiten = nn.Buffer((axes / (spreads + 0.02 * spreads.mean()).sqrt()).float())
+        self.whiten /= margin * self(others).quantile(0.99)
+
+    def forward(self, token: Tensor) -> Tensor:
+        return ((token - self.mean) @ self.whiten).square().sum(1).sqrt()
+
+
+class ShippedAnatomy(nn.Module):
+    def __init__(self, network: AnatomyNetwork, strangeness: Strangeness) -> None:
+        super().__init__()
+        self.network, self.strangeness = network, strangeness
+
+    def forward(self, canvas: Tensor) -> tuple[Tensor, ...]:
+        masks, kinds, ap, crop, token = self.network(canvas)
+        return masks, kinds.softmax(1), ap.sigmoid(), crop, heart_ratio(masks), self.strangeness(token)
+
+
+class ShippedFindings(nn.Module):
+    def __init__(
+        self, network: FindingsNetwork, strangeness: Strangeness, ratio_weight: float, score_weight: float
+    ) -> None:
+        """Cardiomegaly's score becomes a weighted sum of the network's and the heart ratio."""
+        super().__init__()
+        self.network, self.strangeness = network, strangeness
+        heart = torch.arange(len(COVERED))[:, None] == INDEX["cardiomegaly"]
+        self.ratio_weights = nn.Buffer(heart * ratio_weight)
+        self.score_weights = nn.Buffer(torch.where(heart, score_weight, 1.0))
+
+    def forward(self, canvas: Tensor, crop: Tensor, ratio: Tensor) -> tuple[Tensor, ...]:
+        out = self.network(canvas, crop)
+        scores = out.scores[:, : len(COVERED)] * self.score_weights + (ratio[:, None, None] - 0.5) * self.ratio_weights
+        corner, size = crop[:, None, None, :2], crop[:, None, None, 2:]
+        boxes = out.boxes[:, : len(COVERED)]
+        boxes = torch.cat([corner + boxes[..., :2] * size, boxes[..., 2:] * size], -1)
+        return scores, boxes, self.strangeness(out.summary)
