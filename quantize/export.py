@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from pathlib import Path
 
 import onnx
@@ -12,6 +13,7 @@ from .int8 import OPSET, define_operators, quantized
 from .targets import COVERED
 
 FORMAT = 1
+HALVED_MIN_VALUES = 40_000
 INPUTS = {"anatomy": ["canvas"], "findings": ["canvas", "crop", "heart_ratio"]}
 OUTPUTS = {
     "anatomy": ["masks", "kinds", "ap", "crop", "heart_ratio", "strangeness"],
@@ -40,6 +42,15 @@ def to_onnx(name: str, network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.M
     return model
 
 
+def store_in_half(model: onnx.ModelProto) -> None:
+    """Keeps the large float weights in 16 bits. They are cast back once, as the file loads."""
+    for weight in model.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and math.prod(weight.dims) > HALVED_MIN_VALUES:
+            name = weight.name
+            weight.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weight).astype("float16"), f"{name}.half"))
+            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], f"{name}.cast", to=onnx.TensorProto.FLOAT))
+
+
 def write_bundle(
     folder: Path, name: str, networks: dict[str, tuple[nn.Module, tuple[Tensor, ...]]], *, int8: bool
 ) -> None:
@@ -50,6 +61,7 @@ def write_bundle(
         if int8:
             model = to_onnx(part, quantized(network, inputs), inputs)
             define_operators(model)
+            store_in_half(model)
         else:
             model = to_onnx(part, network, inputs)
         data = model.SerializeToString()
