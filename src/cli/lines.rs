@@ -102,7 +102,12 @@ impl Line {
             text.trim_start().starts_with('{'),
             "not a JSON object; JSON Lines has one whole object on each line"
         );
-        serde_json::from_str(text.trim_end())
+        let text = text.trim_end();
+        ensure!(
+            !text.contains("}\r{"),
+            "lines end in a bare carriage return; save the file with LF or CRLF"
+        );
+        serde_json::from_str(text)
             .map_err(|error| anyhow!(error.to_string().replace("at line 1 column", "at column")))
     }
 
@@ -190,6 +195,9 @@ pub fn answer_each<T: DeserializeOwned, R: Serialize>(
     });
     bar.finish_and_clear();
     outcome?;
+    if bar.position() == 0 {
+        tracing::warn!("{} is empty", input::name(path));
+    }
     ensure!(
         failed == 0,
         "{failed} of {} lines failed; the output has an `error` for each",

@@ -6,6 +6,7 @@ mod config;
 mod config_file;
 mod correct;
 mod dataset;
+mod doctor;
 mod eval;
 mod extract;
 mod input;
@@ -52,6 +53,8 @@ enum Command {
     Serve(serve::Args),
     /// Export the stored studies, or readers' decisions for `calibrate`
     Journal(journal::Args),
+    /// Test this machine, the models and the settings
+    Doctor(doctor::Args),
     /// Make claims and drafts with known errors from labelled images
     Synth(synth::Args),
     /// Measure harm, catches and report quality on labelled images
@@ -70,6 +73,7 @@ impl Command {
             Self::Extract(args) => extract::run(args, config),
             Self::Serve(args) => serve::run(args, config),
             Self::Journal(args) => journal::run(args),
+            Self::Doctor(args) => doctor::run(args, config),
             Self::Synth(args) => synth::run(args),
             Self::Eval(args) => eval::run(args, config),
             Self::Calibrate(args) => calibrate::run(args, config),

@@ -1,18 +1,18 @@
 //! The queue, the memory budget, slow and leaving clients, and shutdown.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
 use crate::DRAFT;
 use crate::common::{BOUNDARY, Server, multipart, picture};
 
-fn study(image: &[u8]) -> Vec<u8> {
+pub fn study(image: &[u8]) -> Vec<u8> {
     multipart(&[("image", image), ("report", DRAFT.as_bytes())])
 }
 
 /// Sends the head of a request that declares `length`, and `start` of its body.
-fn begin(server: &Server, length: usize, start: &[u8]) -> TcpStream {
+pub fn begin(server: &Server, length: usize, start: &[u8]) -> TcpStream {
     let mut stream = TcpStream::connect(server.address()).unwrap();
     let head = format!(
         "POST /v1/correct HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: {length}\r\n\
@@ -23,7 +23,7 @@ fn begin(server: &Server, length: usize, start: &[u8]) -> TcpStream {
     stream
 }
 
-fn answer(mut stream: TcpStream) -> String {
+pub fn answer(mut stream: TcpStream) -> String {
     let mut text = String::new();
     stream
         .set_read_timeout(Some(Duration::from_secs(300)))
@@ -32,7 +32,7 @@ fn answer(mut stream: TcpStream) -> String {
     text
 }
 
-fn gauge(server: &Server, name: &str) -> u64 {
+pub fn gauge(server: &Server, name: &str) -> u64 {
     let metrics = server.get("/metrics").text();
     let prefix = format!("overread_{name} ");
     let value = metrics.lines().find_map(|line| line.strip_prefix(&prefix));
@@ -126,43 +126,4 @@ fn sigterm_finishes_what_was_accepted_and_refuses_the_rest() {
     );
     let (status, log) = server.stop();
     assert!(status.success() && log.contains(r#""stopped""#), "{log}");
-}
-
-#[test]
-#[ignore = "moves 3.5 GB over loopback"]
-fn ninety_six_clients_with_full_size_films_stay_within_the_budget() {
-    let shade = |x, y| image::Luma([((x * 7 + y * 13) % 4093) as u16]);
-    let mut film = Cursor::new(Vec::new());
-    let picture = image::ImageBuffer::from_fn(4300, 4300, shade);
-    picture
-        .write_to(&mut film, image::ImageFormat::Tiff)
-        .unwrap();
-    let body = study(film.get_ref());
-    assert!(body.len() > 36_000_000);
-
-    let server = Server::start(&[]);
-    let answers: Vec<String> = std::thread::scope(|scope| {
-        let client = || answer(begin(&server, body.len(), &body));
-        let clients: Vec<_> = (0..96).map(|_| scope.spawn(client)).collect();
-        while clients.iter().any(|client| !client.is_finished()) {
-            server.get("/health/live").ok();
-            std::thread::sleep(Duration::from_millis(100));
-        }
-        clients.into_iter().map(|c| c.join().unwrap()).collect()
-    });
-    let served = |text: &&String| text.starts_with("HTTP/1.1 200");
-    assert!(answers.iter().filter(served).count() >= 8);
-    for text in answers.iter().filter(|text| !served(text)) {
-        assert!(text.contains("retry-after"), "{text}");
-    }
-
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.child.id())).unwrap();
-    let peak = status
-        .split("VmHWM:")
-        .nth(1)
-        .unwrap()
-        .split_whitespace()
-        .next();
-    let peak_kib: u64 = peak.unwrap().parse().unwrap();
-    assert!(peak_kib < 384 * 1024, "{peak_kib} KiB");
 }

@@ -6,7 +6,10 @@ mod common;
 mod access;
 mod admission;
 mod batch;
+mod board;
+mod clinical;
 mod correct;
+mod load;
 mod openapi;
 mod requests;
 mod settings;
@@ -35,3 +38,10 @@ impl Folder {
 }
 
 const DRAFT: &str = "Small left pleural effusion. No pneumothorax.";
+
+/// The synthetic normal chest, and its draft that invents an effusion.
+fn sample() -> (Vec<u8>, String) {
+    let image = std::fs::read(common::repo("models/sample/chest.png"));
+    let draft = std::fs::read_to_string(common::repo("models/sample/draft.txt"));
+    (image.unwrap(), draft.unwrap())
+}
