@@ -20,6 +20,9 @@ OUTPUTS = {
     "findings": ["scores", "boxes", "strangeness"],
 }
 
+#: Each network by name, with a sample of its inputs.
+Networks = dict[str, tuple[nn.Module, tuple[Tensor, ...]]]
+
 
 def to_onnx(name: str, network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
     with torch.no_grad():
@@ -47,14 +50,16 @@ def store_in_half(model: onnx.ModelProto) -> None:
     for weight in model.graph.initializer:
         if weight.data_type == onnx.TensorProto.FLOAT and math.prod(weight.dims) > HALVED_MIN_VALUES:
             name = weight.name
-            weight.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weight).astype("float16"), f"{name}.half"))
-            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], f"{name}.cast", to=onnx.TensorProto.FLOAT))
+            weight.CopyFrom(
+                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weight).astype("float16"), f"{name}.half")
+            )
+            model.graph.node.insert(
+                0, onnx.helper.make_node("Cast", [weight.name], [name], f"{name}.cast", to=onnx.TensorProto.FLOAT)
+            )
 
 
-def write_bundle(
-    folder: Path, name: str, networks: dict[str, tuple[nn.Module, tuple[Tensor, ...]]], *, int8: bool
-) -> None:
-    """Writes an uncalibrated bundle from each network and a sample of its inputs."""
+def write_bundle(folder: Path, name: str, networks: Networks, *, int8: bool) -> None:
+    """Writes an uncalibrated bundle."""
     folder.mkdir(parents=True, exist_ok=True)
     checksums = {}
     for part, (network, inputs) in networks.items():

@@ -14,7 +14,7 @@ from .anatomy import AnatomyNetwork, AnatomyTraining, Outlines
 from .augment import retone
 from .canvases import Canvases
 from .cases import Case, read_folder
-from .export import write_bundle
+from .export import Networks, write_bundle
 from .findings import GRID, FindingsNetwork
 from .findings_training import SMALL_PX, FindingsTraining, Layout
 from .heads import ShippedAnatomy, ShippedFindings, Strangeness, heart_ratio
@@ -131,7 +131,7 @@ class Recipe:
         anatomy.network.encoder.fast = findings.network.encoder.fast = False
         sample = usual[:24]
         images = torch.stack([self.canvases.pixels(i) for i in sample])
-        networks: dict[str, tuple[torch.nn.Module, tuple[Tensor, ...]]] = {
+        networks: Networks = {
             "anatomy": (anatomy, (images,)),
             "findings": (findings, (images, self.layout.crops[sample], self.layout.heart_ratios[sample])),
         }

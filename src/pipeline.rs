@@ -117,7 +117,7 @@ impl Pipeline {
         for (index, bytes) in images.iter().enumerate() {
             let wanted = !matches!(best, Some((_, Ok(_), _)));
             let (seen, header) = timed(&mut timings.decode, || {
-                Radiograph::read(bytes).map(|r| {
+                Radiograph::read_for_canvas(bytes).map(|r| {
                     let seen = wanted.then(|| (Canvas::new(&r.picture), keep(&r.picture)));
                     (seen, r.header)
                 })

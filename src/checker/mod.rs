@@ -37,8 +37,8 @@ pub struct ModelError(String);
 
 pub struct Checker {
     pub bundle: Bundle,
-    anatomy: Network,
-    findings: Network,
+    pub anatomy: Network,
+    pub findings: Network,
 }
 
 /// Evidence, or why the picture is no upright frontal chest radiograph.

@@ -92,7 +92,10 @@ fn cpu(config: &Config) -> String {
         ("AVX-512 VNNI", is_x86_feature_detected!("avx512vnni")),
     ];
     #[cfg(target_arch = "aarch64")]
-    let features = [("dotprod", std::arch::is_aarch64_feature_detected!("dotprod"))];
+    let features = [(
+        "dotprod",
+        std::arch::is_aarch64_feature_detected!("dotprod"),
+    )];
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let features: [(&str, bool); 0] = [];
 
@@ -169,5 +172,7 @@ fn known_answer(pipeline: &Pipeline, site_model: bool) -> Result<String> {
         "the sample's invented effusion was not caught"
     );
     let outcome = if removed { "removed" } else { "flagged" };
-    Ok(format!("the sample's invented effusion was {outcome}, and nothing else was edited"))
+    Ok(format!(
+        "the sample's invented effusion was {outcome}, and nothing else was edited"
+    ))
 }

@@ -18,7 +18,7 @@ pub fn run(config: &Config) -> Result<()> {
         let path = path?;
         let bytes = input::bytes(Path::new(&path), STUDY_MAX_BYTES)?;
         Ok(Canvas::new(
-            &Radiograph::read(&bytes).context(path)?.picture,
+            &Radiograph::read_for_canvas(&bytes).context(path)?.picture,
         ))
     };
     let paths = io::BufRead::lines(io::BufReader::new(io::stdin()));

@@ -64,7 +64,8 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
                 "•"
             }
             '\'' | '’' if joined() && touches(at) => "'",
-            '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' => {
+            '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' =>
+            {
                 continue;
             }
             _ if first.is_whitespace() => continue,

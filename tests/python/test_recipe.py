@@ -22,7 +22,9 @@ WHOLE = torch.tensor([[0.0, 0.0, 1.0, 1.0]])
 def backbone(tmp_path_factory):
     torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("backbone")
-    config = Dinov2Config(hidden_size=32, num_hidden_layers=4, num_attention_heads=2, image_size=56, initializer_range=0.1)
+    config = Dinov2Config(
+        hidden_size=32, num_hidden_layers=4, num_attention_heads=2, image_size=56, initializer_range=0.1
+    )
     Dinov2Model(config).save_pretrained(folder)
     return str(folder)
 
@@ -94,7 +96,9 @@ def test_nihs_download_becomes_a_labelled_folder(tmp_path):
         "Image Index,Finding Labels,Follow-up #,Patient ID,Patient Age,Patient Gender,View Position\n"
         "a.png,Effusion|Pleural_Thickening,0,7,50,F,AP\nmissing.png,No Finding,0,8,40,M,PA\n"
     )
-    (tmp_path / "BBox_List_2017.csv").write_text("Image Index,Finding Label,Bbox [x,y,w,h],,,\na.png,Effusion,256,512,128,64,,,\n")
+    (tmp_path / "BBox_List_2017.csv").write_text(
+        "Image Index,Finding Label,Bbox [x,y,w,h],,,\na.png,Effusion,256,512,128,64,,,\n"
+    )
     convert_nih(tmp_path, tmp_path / "out")
     (case,) = read_folder(tmp_path / "out")
     assert (case.split, case.view, case.image.exists()) == ("test", "AP", True)

@@ -33,7 +33,8 @@ fn a_pack_installs_upgrades_and_rolls_back() {
     let limit = || text("box/etc/systemd/system/overread.service.d/10-release.conf");
     let edition = || text("box/opt/overread/current/edition");
     let revise = |n: u32| {
-        let sums = "grep -v edition SHA256SUMS > ../sums; sha256sum edition | cat ../sums - > SHA256SUMS";
+        let sums =
+            "grep -v edition SHA256SUMS > ../sums; sha256sum edition | cat ../sums - > SHA256SUMS";
         sh(&format!("cd pack; echo {n} > edition; {sums}")).ok();
     };
 
@@ -43,7 +44,12 @@ fn a_pack_installs_upgrades_and_rolls_back() {
     sh("pack/install --root box").ok();
     let correct = "cd box/opt/overread/current/sample; \
         \"$OLDPWD/box/usr/local/bin/overread\" correct --json --image chest.png --report draft.txt";
-    assert_eq!(sh(correct).ok().json()["edits"].as_array().map(Vec::is_empty), Some(false));
+    assert_eq!(
+        sh(correct).ok().json()["edits"]
+            .as_array()
+            .map(Vec::is_empty),
+        Some(false)
+    );
     assert!(text("bin/calls").ends_with("restart overread\n"));
     assert!(limit().contains(&format!("MemoryMax={}\n", 448 << 20)));
 

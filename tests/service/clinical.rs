@@ -26,15 +26,26 @@ fn the_samples_invented_effusion_is_removed_and_shown() {
     let edit = &result["edits"][0];
     assert!(edit["before"].as_str().unwrap().contains("effusion"));
 
-    let args = ["correct", "--image", image.to_str().unwrap(), "--report", "-"];
+    let args = [
+        "correct",
+        "--image",
+        image.to_str().unwrap(),
+        "--report",
+        "-",
+    ];
     let shown = run(&args, &draft).ok().stdout;
     assert!(shown.starts_with(result["corrected"].as_str().unwrap().trim_end()));
     assert!(shown.contains("\nChanges\n  - "), "{shown}");
     assert!(shown.contains(edit["why"].as_str().unwrap()), "{shown}");
 
-    let advised = run(&[&args[..], &["--policy", "advise"]].concat(), &draft).ok().stdout;
+    let advised = run(&[&args[..], &["--policy", "advise"]].concat(), &draft)
+        .ok()
+        .stdout;
     assert!(advised.starts_with(draft.trim_end()), "{advised}");
-    assert!(advised.contains("\nFlags\n  ? ") && !advised.contains("Changes"), "{advised}");
+    assert!(
+        advised.contains("\nFlags\n  ? ") && !advised.contains("Changes"),
+        "{advised}"
+    );
 }
 
 #[test]
@@ -57,7 +68,10 @@ fn doctor_passes_and_names_what_fails() {
     let report = run(&["doctor", "--json"], "").ok().json();
     let checks = report["checks"].as_array().unwrap();
     let names: Value = checks.iter().map(|check| check["name"].clone()).collect();
-    assert_eq!(names, json!(["cpu", "access", "model", "llm", "memory", "answer"]));
+    assert_eq!(
+        names,
+        json!(["cpu", "access", "model", "llm", "memory", "answer"])
+    );
     assert_eq!(report["memory"]["total_bytes"], 384 << 20);
 
     let missing = Folder::new().path("missing");

@@ -20,7 +20,8 @@ fn full_size_dicom() -> Vec<u8> {
     let mut pixels = Vec::new();
     for row in small.rows().enumerate() {
         let (y, row): (u32, Vec<_>) = (row.0 as u32, row.1.collect());
-        let wide = (0..side).flat_map(|x| row[(x * small.width() / side) as usize][0].to_le_bytes());
+        let wide =
+            (0..side).flat_map(|x| row[(x * small.width() / side) as usize][0].to_le_bytes());
         let repeats = (y + 1) * side / small.height() - y * side / small.height();
         pixels.extend_from_slice(&Vec::from_iter(wide).repeat(repeats as usize));
     }
@@ -70,10 +71,18 @@ fn ninety_six_clients_with_full_size_films_stay_within_the_budget() {
     let (served, refused): (Vec<_>, Vec<_>) =
         (answers.iter()).partition(|text| text.starts_with("HTTP/1.1 200"));
     let peak = peak_bytes(&server);
-    println!("{} served, {} refused, peak {} MiB", served.len(), refused.len(), peak / MIB);
+    println!(
+        "{} served, {} refused, peak {} MiB",
+        served.len(),
+        refused.len(),
+        peak / MIB
+    );
     assert!(served.len() >= 8);
     assert!(served.iter().all(|text| text.contains(r#""checked":true"#)));
-    assert!(refused.iter().all(|text| text.contains("retry-after")), "{refused:?}");
+    assert!(
+        refused.iter().all(|text| text.contains("retry-after")),
+        "{refused:?}"
+    );
     assert!(peak < 384 * MIB);
 }
 
