@@ -17,7 +17,8 @@ from quantize.canvases import SIDE
 from quantize.encoder import resample
 from quantize.recipe import Recipe
 
-FILMS = 48
+#: The most typical `FILMS` of the first `CANDIDATES` normal ones are averaged.
+CANDIDATES, FILMS = 400, 48
 SAMPLE_SIDE = 640
 
 
@@ -56,7 +57,7 @@ def composite(recipe: Recipe) -> Tensor:
         and case.mined
         and not any(case.mined.values())
         and layout.heart_ratios[i] < 0.46
-    ]
+    ][:CANDIDATES]
     crops = layout.crops[normal]
     frames = torch.cat([crops[:, :2] - 0.04 * crops[:, 2:], crops[:, 2:] * torch.tensor([1.08, 1.1])], 1)
     whole = ((frames[:, :2] > -0.03) & (frames[:, :2] + frames[:, 2:] < 1.03)).all(1)
