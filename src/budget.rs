@@ -17,6 +17,8 @@ pub const REPORT_MAX_BYTES: usize = 64 * 1024;
 pub const REPORT_MAX_SENTENCES: usize = 1_000;
 /// The claims of one report.
 pub const REPORT_MAX_CLAIMS: usize = 2_000;
+/// A sentence that may be rewritten. The longest real ones have about 400 bytes.
+pub const REWRITE_SENTENCE_MAX_BYTES: usize = 1_000;
 /// One file of a model bundle.
 pub const BUNDLE_FILE_MAX_BYTES: u64 = 256 * 1024 * 1024;
 

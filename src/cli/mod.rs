@@ -15,6 +15,7 @@ mod lines;
 mod parallel;
 mod prepare;
 mod render;
+mod rewrite;
 mod serve;
 mod synth;
 
@@ -49,6 +50,8 @@ enum Command {
     Batch(batch::Args),
     /// List the findings of a report, with no image
     Extract(extract::Args),
+    /// Edit single sentences, with no image
+    Rewrite(rewrite::Args),
     /// Run the HTTP service and its review page
     Serve(serve::Args),
     /// Export the stored studies, or readers' decisions for `calibrate`
@@ -71,6 +74,7 @@ impl Command {
             Self::Correct(args) => correct::run(args, config),
             Self::Batch(args) => batch::run(args, config),
             Self::Extract(args) => extract::run(args, config),
+            Self::Rewrite(args) => rewrite::run(args, config),
             Self::Serve(args) => serve::run(args, config),
             Self::Journal(args) => journal::run(args),
             Self::Doctor(args) => doctor::run(args, config),

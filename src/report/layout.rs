@@ -110,7 +110,7 @@ fn labelled(words: &[Word]) -> bool {
 }
 
 /// Whether the word at `at` closes the sentence that began at `start`.
-fn is_stop(words: &[Word], start: usize, at: usize) -> bool {
+pub fn is_stop(words: &[Word], start: usize, at: usize) -> bool {
     let (word, last) = (&words[at], &words[at - 1]);
     let next = words.get(at + 1);
     let any = |names: &[&str]| names.iter().any(|name| last.is(name));

@@ -1,9 +1,8 @@
 //! Phrases to claims.
 
-use super::parse::Parse;
+use super::parse::{Parse, READ_MAX_TERMS};
 use super::phrases::{Link, has};
 use super::place::{Regions, Source, add_region};
-use super::scope::predicated;
 use super::terms::Term;
 use super::vocabulary::{Class, Part};
 use crate::domain::{Claim, Extent, Finding, Polarity, Qualifiers};
@@ -28,9 +27,6 @@ pub struct Mention {
     pub term: usize,
     pub form: Form,
 }
-
-/// Phrases and predicates are read no further than this, which keeps the reading linear.
-const READ_MAX_TERMS: usize = 80;
 
 pub fn read(parse: &Parse) -> Vec<Mention> {
     let terms = &parse.terms;
@@ -74,19 +70,12 @@ impl<'p, 'a> Reader<'p, 'a> {
     fn new(parse: &'p Parse<'a>, at: usize, sentence: Qualifiers) -> Self {
         let (phrase, said) = (&parse.phrases[at], parse.said(at));
         let said = said.start..said.end.min(said.start + READ_MAX_TERMS);
-        let polarity = match (
-            parse.scopes[at].polarity,
-            predicated(&parse.terms[said.clone()]),
-        ) {
-            (Polarity::Absent, _) => Polarity::Absent,
-            (_, Some(polarity)) | (polarity, None) => polarity,
-        };
         let noun = phrase.body.max(phrase.head.saturating_sub(READ_MAX_TERMS))..phrase.predicate;
         Self {
             parse,
             at,
             own: noun.take(2 * READ_MAX_TERMS).chain(said).collect(),
-            polarity,
+            polarity: parse.polarity(at),
             sentence,
         }
     }
@@ -169,7 +158,7 @@ impl<'p, 'a> Reader<'p, 'a> {
             .filter(|&at| terms[at].class == Class::State);
         let mut states: Vec<usize> = own.collect();
         if states.is_empty() {
-            states.extend(self.lent_state());
+            states.extend(self.parse.lent_state(self.at));
         }
         for state in states {
             for (term, part) in self.bearers(state) {
@@ -189,28 +178,6 @@ impl<'p, 'a> Reader<'p, 'a> {
                 }
             }
         }
-    }
-
-    /// The state that an earlier phrase lends: "normal mediastinum and heart size".
-    fn lent_state(&self) -> Option<usize> {
-        let (terms, phrases) = (&self.parse.terms, &self.parse.phrases);
-        let mut earlier = (self.parse.scopes[self.at].list.start..self.at)
-            .rev()
-            .take(4);
-        let lender = earlier.find(|&at| {
-            has(
-                &terms[phrases[at].modifiers()],
-                &[Class::State, Class::Time],
-            )
-        })?;
-        let state = phrases[lender]
-            .modifiers()
-            .find(|&at| terms[at].class == Class::State)?;
-        let bare = terms[phrases[self.at].modifiers()]
-            .iter()
-            .all(|t| matches!(t.class, Class::Article | Class::Plain));
-        let spreads = terms[state].state() == Some("normal") || phrases[self.at].link == Link::And;
-        (bare && spreads && terms[phrases[lender].head].class != Class::Finding).then_some(state)
     }
 
     /// The parts that the state at `state` is said of.

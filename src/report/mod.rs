@@ -1,5 +1,6 @@
 //! Text to claims with spans: words, sentences, terms, phrases, then scopes and places.
 
+pub(crate) mod excerpt;
 mod layout;
 pub(crate) mod mentions;
 pub(crate) mod parse;
@@ -20,7 +21,7 @@ use terms::Term;
 use vocabulary::Class;
 
 use crate::budget;
-use crate::domain::{Claim, Finding, Polarity, Span};
+use crate::domain::{Claim, Finding, Polarity, Side, Span};
 
 /// Messages never quote the report.
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +51,10 @@ pub struct Sentence {
     pub section: Section,
     /// Its claims, as indices into the report's.
     pub claims: Range<usize>,
+    /// Where its label ("Pleura:") begins or, if it has none, where it does.
+    pub(crate) label: usize,
+    /// The side that a label gives it.
+    pub(crate) setting: Option<Side>,
 }
 
 #[derive(Debug, Clone)]
@@ -117,6 +122,8 @@ impl<'a> Report<'a> {
                 span: start..end,
                 section: block.section,
                 claims: 0..0,
+                label: own[0].span.start,
+                setting,
             });
             parses.push(match block.section.makes_claims() {
                 true => Parse::new(terms, setting),

@@ -123,7 +123,7 @@ pub struct Part {
     /// Its counterpart on the other side.
     pub twin: Option<String>,
     /// A lung or a zone of one, which can be clear, collapsed and so on.
-    lung: bool,
+    pub lung: bool,
     /// A whole lung, which narrows nothing.
     pub whole: bool,
     /// Outside the chest cavity.

@@ -1,11 +1,25 @@
-//! Actions to text.
+//! Actions to text. Rules or a language model propose each sentence, and the verifier reads it back.
 
+mod assemble;
+mod cut;
+mod draft;
+mod grammar;
 pub mod llama;
+mod locate;
+mod passage;
+mod rules;
+mod site;
+mod verify;
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::domain::{Action, Author, Finding, Side};
+use assemble::Assembly;
+use passage::{Editor, Passage};
+
+use crate::budget;
+use crate::domain::{Action, Author, Claim, Finding, Polarity, Side};
 use crate::report::Report;
 
 /// Who is asked for an edit, and in what order.
@@ -70,13 +84,67 @@ pub struct Rewritten {
     pub stale_summaries: Vec<Range<usize>>,
 }
 
+/// Whether a claim has anything for `action` to change.
+pub fn fits(claim: &Claim, action: Action) -> bool {
+    let stated = claim.polarity != Polarity::Absent;
+    match action {
+        Action::Keep | Action::Flag => false,
+        Action::Negate => stated,
+        Action::Assert => !stated,
+        Action::DropLocation => stated && (claim.side.is_some() || claim.qualifiers.zoned),
+        Action::SwapSide => stated && matches!(claim.side, Some(Side::Left | Side::Right)),
+    }
+}
+
+/// One action for each claim: `action` on those of `finding` that it fits, and on those that cannot
+/// stay behind, as the pneumonia cannot in "left opacity, likely pneumonia" if the opacity moves.
+pub fn actions_on(report: &Report, finding: Finding, action: Action) -> Vec<Action> {
+    let mut actions = vec![Action::Keep; report.claims.len()];
+    for (sentence, parse) in report.sentences.iter().zip(&report.parses) {
+        let own = &mut actions[sentence.claims.clone()];
+        for (index, target) in parse.mentions.iter().enumerate() {
+            if target.claim.finding == finding && fits(&target.claim, action) {
+                own[index] = action;
+                for (other, mention) in own.iter_mut().zip(&parse.mentions) {
+                    if site::follows(parse, target, mention, action) {
+                        *other = action;
+                    }
+                }
+            }
+        }
+    }
+    actions
+}
+
 impl Rewriter {
     /// Makes those of `actions`, one for each claim, that verify. A finding changes everywhere
     /// that it is to be edited or nowhere.
-    pub fn rewrite(&self, report: &Report, _actions: &[Action]) -> Rewritten {
-        Rewritten {
-            text: report.text.to_owned(),
-            ..Rewritten::default()
+    pub fn rewrite(&self, report: &Report, actions: &[Action]) -> Rewritten {
+        let deadline = Instant::now() + Duration::from_secs(budget::LLM_REPORT_MAX_S);
+        let mut editor = Editor::new(self, deadline);
+        let mut actions = actions.to_vec();
+        // Each round but the last gives up a finding.
+        loop {
+            let (mut passages, mut failed) = (Vec::<Passage>::new(), HashSet::new());
+            for (index, sentence) in report.sentences.iter().enumerate() {
+                if actions[sentence.claims.clone()].iter().any(|a| a.is_edit()) {
+                    match editor.edit(report, index, &actions) {
+                        Ok(passage) => passages.push(passage),
+                        Err(findings) => failed.extend(findings),
+                    }
+                }
+            }
+            if failed.is_empty() {
+                match Assembly::new(report, passages).finish(&actions) {
+                    Ok(rewritten) => return rewritten,
+                    Err(findings) => failed.extend(findings),
+                }
+            }
+            for (action, claim) in actions.iter_mut().zip(&report.claims) {
+                if failed.contains(&claim.finding) {
+                    *action = Action::Keep;
+                }
+            }
         }
     }
 }

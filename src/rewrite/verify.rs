@@ -1,0 +1,538 @@
+//! Reads an edit back. It must hold exactly the intended claims, every other word of substance in
+//! its own phrase, and no new word. Rules and models get the same test.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::draft::is_markup;
+use super::grammar;
+use super::site::{self, Site, is_glue, place_runs};
+use crate::domain::{Action, Claim, Finding, Polarity, Region, Side};
+use crate::report::excerpt::Excerpt;
+use crate::report::mentions::{Form, Mention};
+use crate::report::parse::Parse;
+use crate::report::phrases::{Link, has};
+use crate::report::place::Source;
+use crate::report::terms::Term;
+use crate::report::vocabulary::Class::{self, *};
+
+/// The words that an edit may bring to any sentence. None can change a claim unnoticed.
+const FREE_WORDS: [&str; 22] = [
+    "a", "an", "the", "is", "are", "was", "were", "has", "have", "there", "and", "or", "with",
+    "no", "not", "present", "seen", "absent", "in", "on", "of", "without",
+];
+
+/// The unknown words that may go with a finding. More probably tell of something else.
+const LOST_UNKNOWN_MAX_WORDS: usize = 3;
+
+/// What a claim says, wherever its words stand.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Gist {
+    pub finding: Finding,
+    pub polarity: Polarity,
+    pub side: Option<Side>,
+    /// In order, and empty unless the text names a zone.
+    zones: Vec<Region>,
+}
+
+impl Gist {
+    pub fn of(claim: &Claim) -> Self {
+        let mut zones = Vec::from_iter(
+            claim
+                .regions
+                .iter()
+                .copied()
+                .filter(|_| claim.qualifiers.zoned),
+        );
+        zones.sort_unstable();
+        Self {
+            finding: claim.finding,
+            polarity: claim.polarity,
+            side: claim.side,
+            zones,
+        }
+    }
+
+    /// Whether `after` is what `action` makes of this.
+    pub fn becomes(&self, after: &Self, action: Action, anchored: bool) -> bool {
+        let mirrored = self.zones.len() == after.zones.len()
+            && self
+                .zones
+                .iter()
+                .all(|zone| after.zones.contains(&zone.mirrored()));
+        let unplaced = after.side.is_none() && (anchored || after.zones.is_empty());
+        self.finding == after.finding
+            && match action {
+                Action::Negate => {
+                    after.polarity == Polarity::Absent && (unplaced || after.side == self.side)
+                }
+                // To deny both sides is not to say that both are affected.
+                Action::Assert => {
+                    after.polarity == Polarity::Present
+                        && after.side == self.side.filter(|&side| side != Side::Bilateral)
+                }
+                Action::DropLocation => {
+                    after.polarity == self.polarity && unplaced && after != self
+                }
+                Action::SwapSide => {
+                    after.polarity == self.polarity
+                        && after.side == self.side.map(Side::opposite)
+                        && mirrored
+                }
+                Action::Keep | Action::Flag => self == after,
+            }
+    }
+}
+
+/// Whether `after` is the sentence of `site` with `action` done, and nothing else.
+pub fn holds(site: Site, action: Action, after: &[Excerpt]) -> bool {
+    let faults: usize = after.iter().map(|one| grammar::faults(&one.parse)).sum();
+    (1..=2).contains(&after.len())
+        && signs_hold(site.excerpt.text(), after[0].source)
+        && faults <= grammar::faults(site.parse)
+        && !adds_words(site, action, after[0].source)
+        && edited_claim(site, action, after)
+            .is_some_and(|edited| phrases_hold(site, action, after, edited))
+}
+
+/// No new kind of sign, and brackets and emphasis as balanced as they were.
+fn signs_hold(before: &str, after: &str) -> bool {
+    let balance = |text: &str| {
+        let count = |signs: &[char]| text.matches(signs).count() as isize;
+        let emphasis = text.chars().filter(|&c| is_markup(c)).count();
+        (
+            count(&['(', '[']) - count(&[')', ']']),
+            emphasis % 2,
+            text.matches("**").count() % 2,
+        )
+    };
+    let known = |c: char| c.is_alphanumeric() || " ,.".contains(c) || before.contains(c);
+    after.chars().all(known) && balance(before) == balance(after)
+}
+
+fn stems(text: &str) -> impl Iterator<Item = String> {
+    grammar::words(text).map(|word| grammar::singular(&word.to_lowercase()))
+}
+
+/// The words by which an edit may name its finding.
+fn naming_words(site: Site) -> Vec<String> {
+    let mut words = Vec::from_iter(stems(site.claim.finding.label()));
+    if site.claim.finding == Finding::CARDIOMEGALY {
+        words.extend(stems("heart enlarged"));
+    }
+    if let Form::State(_) = site.mention.form
+        && let Some(part) = site.terms[site.mention.term].part()
+    {
+        let states = part
+            .shows
+            .iter()
+            .filter(|(_, shown)| **shown == site.claim.finding);
+        words.extend(states.flat_map(|(state, _)| stems(state)));
+    }
+    words
+}
+
+/// Phrases are compared by their words of substance; this keeps out new words of every other kind.
+fn adds_words(site: Site, action: Action, after: &str) -> bool {
+    let mut known: HashSet<String> = stems(site.excerpt.text()).collect();
+    known.extend(
+        FREE_WORDS
+            .iter()
+            .flat_map(|word| stems(word))
+            .chain(naming_words(site)),
+    );
+    let checked_by_phrase = match action {
+        Action::Assert => "possible probable otherwise left right mediastinal mediastinum",
+        Action::SwapSide => {
+            "possible probable left right leftsided rightsided lt rt l r rul rml rll lul lll lingula lingular middle lobe"
+        }
+        _ => "possible probable",
+    };
+    known.extend(stems(checked_by_phrase));
+    stems(after).any(|word| !known.contains(&word))
+}
+
+/// A claim of the edited text, and the sentence that makes it.
+type Found<'a> = (&'a Parse<'a>, &'a Mention);
+
+/// If the claims are as intended: the edited one, unless it just went.
+fn edited_claim<'a>(
+    site: Site,
+    action: Action,
+    after: &'a [Excerpt<'a>],
+) -> Option<Option<Found<'a>>> {
+    let all = || {
+        after.iter().flat_map(|one| {
+            one.parse
+                .mentions
+                .iter()
+                .map(|mention| (&one.parse, mention))
+        })
+    };
+    let mut left: Vec<Found> = all().filter(|(_, m)| !m.claim.qualifiers.blanket).collect();
+    let mut take = |test: &dyn Fn(&Gist) -> bool| {
+        let at = left.iter().position(|(_, m)| test(&Gist::of(&m.claim)))?;
+        Some(left.remove(at))
+    };
+    for other in &site.parse.mentions {
+        let gist = Gist::of(&other.claim);
+        if other.claim.qualifiers.blanket || std::ptr::eq(other, site.mention) {
+            continue;
+        } else if !site::follows(site.parse, site.mention, other, action) {
+            take(&|after| *after == gist)?;
+        } else if action != Action::Negate {
+            take(&|after| gist.becomes(after, action, site.is_anchored()))?;
+        }
+    }
+    let gist = Gist::of(site.claim);
+    let edited = take(&|after| gist.becomes(after, action, site.is_anchored()));
+    let sound = match (action, edited) {
+        (Action::Negate, None) => !site.is_alone(),
+        (_, None) => false,
+        (Action::Negate | Action::Assert, Some((_, mention))) => {
+            let narrowed = mention.claim.qualifiers.limited
+                && site.claim.qualifiers.zoned == mention.claim.qualifiers.zoned
+                && !site.is_anchored();
+            let belied = |(_, m): Found| {
+                m.claim.qualifiers.blanket
+                    && !m.claim.qualifiers.limited
+                    && m.claim.finding == gist.finding
+            };
+            !narrowed && !(action == Action::Assert && all().any(belied))
+        }
+        _ => true,
+    };
+    (sound && left.is_empty()).then_some(edited)
+}
+
+/// The words of substance among `terms`, in order.
+fn substance<'a>(terms: impl IntoIterator<Item = &'a Term<'a>>) -> Vec<String> {
+    let mut words = Vec::new();
+    for term in terms.into_iter().filter(|term| !is_glue(term)) {
+        match term.class {
+            Class::Side => words.extend(stems(term.text).filter(|word| !word.starts_with("side"))),
+            Number | Unit | Mark => words.push(term.text.to_lowercase()),
+            _ => words.extend(stems(term.text).filter(|word| !FREE_WORDS.contains(&word.as_str()))),
+        }
+    }
+    words
+}
+
+fn within(some: &[String], all: &[String]) -> bool {
+    some.iter().all(|word| all.contains(word))
+}
+
+fn in_order(some: &[String], all: &[String]) -> bool {
+    let mut all = all.iter();
+    some.iter().all(|word| all.any(|other| other == word))
+}
+
+/// All that a sentence says of one phrase.
+struct Reading<'a> {
+    parse: &'a Parse<'a>,
+    at: usize,
+}
+
+impl<'a> Reading<'a> {
+    fn words(&self, terms: impl IntoIterator<Item = usize>) -> Vec<String> {
+        substance(terms.into_iter().map(|at| &self.parse.terms[at]))
+    }
+
+    fn own(&self) -> Range<usize> {
+        let phrase = &self.parse.phrases[self.at];
+        match self.parse.scopes[self.at].list.start == self.at {
+            true => phrase.noun(),
+            false => phrase.start..phrase.predicate,
+        }
+    }
+
+    /// The terms that it shares with its list.
+    fn shared(&self) -> impl Iterator<Item = usize> {
+        let (parse, at) = (self.parse, self.at);
+        let lent = parse
+            .lent_modifiers(at)
+            .filter(|&at| !parse.terms[at].is_size());
+        parse
+            .lead(at)
+            .chain(parse.said(at))
+            .chain(lent)
+            .chain(parse.lent_state(at))
+    }
+
+    fn all(&self) -> Vec<String> {
+        self.words(self.own().chain(self.shared()))
+    }
+
+    /// The words that may be written out for it, since they were meant for it all along.
+    fn understood(&self) -> Vec<String> {
+        let (parse, mut words) = (self.parse, self.all());
+        words.extend(self.words(parse.lent_modifiers(self.at)));
+        if let Source::Before(lender) | Source::After(lender) | Source::Explained(lender) =
+            parse.places[self.at].source
+        {
+            let lender = &parse.phrases[lender];
+            words.extend(
+                self.words(
+                    place_runs(&parse.terms, lender.all(), lender.head)
+                        .into_iter()
+                        .flatten(),
+                ),
+            );
+        }
+        if let Some(state) = parse.lent_state(self.at) {
+            words.extend(
+                self.words(
+                    (0..state)
+                        .rev()
+                        .take_while(|&at| parse.terms[at].class == Degree),
+                ),
+            );
+        }
+        if parse.polarity(self.at) == Polarity::Uncertain {
+            let lead = parse.lead(self.at).start..parse.phrases[self.at].body;
+            words.push(site::hedge(&parse.terms[lead]).to_owned());
+        }
+        words
+    }
+
+    /// Denied, hedged or advised, which glue and word order decide.
+    fn stance(&self) -> (Polarity, bool, usize) {
+        let (parse, at) = (self.parse, self.at);
+        let own = self.own().chain(parse.said(at)).map(|at| &parse.terms[at]);
+        (
+            parse.polarity(at),
+            parse.scopes[at].silent,
+            own.filter(|t| matches!(t.class, Deny | Not | Absent))
+                .count(),
+        )
+    }
+}
+
+/// Whether every other phrase is still there, in order and with its own words.
+fn phrases_hold(site: Site, action: Action, after: &[Excerpt], edited: Option<Found>) -> bool {
+    let readings = after.iter().flat_map(|one| {
+        (0..one.parse.phrases.len()).map(|at| Reading {
+            parse: &one.parse,
+            at,
+        })
+    });
+    let is_edited = |r: &Reading| {
+        edited.is_some_and(|(parse, m)| std::ptr::eq(parse, r.parse) && m.phrase == r.at)
+    };
+    let (mut own, mut others): (Vec<Reading>, Vec<Reading>) = readings.partition(is_edited);
+    let mut next = 0;
+    for at in (0..site.parse.phrases.len()).filter(|&at| at != site.at) {
+        let before = Reading {
+            parse: site.parse,
+            at,
+        };
+        match others[next..]
+            .iter()
+            .position(|after| survives(site, &before, after))
+        {
+            Some(found) => {
+                next += found;
+                others.remove(next);
+            }
+            None if before.all().is_empty()
+                || at < site.at && site::is_bare_subject(site.parse, at) => {}
+            None => return false,
+        }
+    }
+    let before = Reading {
+        parse: site.parse,
+        at: site.at,
+    };
+    let edited = own.pop();
+    match action {
+        Action::Negate | Action::Assert => {
+            edited.is_none_or(|after| is_plain(site, action, &before, &after))
+                && remainder_holds(site, &before, &others)
+        }
+        _ => others.is_empty() && edited.is_some_and(|after| moved(site, action, &before, &after)),
+    }
+}
+
+fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
+    let (parse, terms, at) = (site.parse, site.terms, before.at);
+    let heir = parse.scopes[at].list.start == site.list().end && site.list().len() == 1;
+    let promoted = heir && parse.phrases[site.list().end].link == Link::Explains;
+    let mate = site.list().contains(&at);
+    let mut optional: Vec<usize> = Vec::new();
+    if mate && site.owns_predicate_place() {
+        optional.extend(
+            place_runs(terms, site.said(), site.phrase.head)
+                .into_iter()
+                .flatten(),
+        );
+        optional.extend(site.said().filter(|&at| terms[at].class == Lies));
+    }
+    let needed = |&term: &usize| {
+        let hedge = matches!(
+            terms[term].class,
+            Maybe | Modal | Suggests | Means | Degree | Of
+        );
+        !(optional.contains(&term)
+            || heir && site::is_tie(&terms[term])
+            || promoted && hedge && parse.lead(at).contains(&term)
+            || mate && terms[term].is("either"))
+    };
+    let (mut allowed, words) = (before.understood(), after.all());
+    if parse
+        .mentions
+        .iter()
+        .any(|m| m.phrase == at && m.claim.qualifiers.blanket)
+        || has(&terms[parse.said(at)], &[State])
+    {
+        allowed.push("otherwise".to_owned());
+    }
+    // "Mediastinal and cardiac contours" share a noun.
+    if mate && grammar::is_adjective(&terms[parse.phrases[at].predicate - 1]) {
+        allowed.extend(before.words(site.noun()).pop());
+    }
+    let link = |r: &Reading| r.parse.phrases[r.parse.scopes[r.at].list.start].link;
+    let tied = |r: &Reading| {
+        let first = &r.parse.phrases[r.parse.scopes[r.at].list.start];
+        let link = r.parse.terms[first.link_terms()].iter();
+        Vec::from_iter(
+            link.filter(|t| t.class == Except || t.class == With && !t.is("with"))
+                .map(|t| t.text.to_lowercase()),
+        )
+    };
+    before.stance() == after.stance()
+        && (heir
+            || tied(before) == tied(after)
+                && (link(before) == Link::Explains) == (link(after) == Link::Explains))
+        && in_order(&before.words(before.own().filter(needed)), &words)
+        && within(&before.words(before.shared().filter(needed)), &words)
+        && within(&words, &allowed)
+}
+
+/// Whether a new denial or statement has only the finding's name and place: no size, time or hedge.
+fn is_plain(site: Site, action: Action, before: &Reading, after: &Reading) -> bool {
+    let mut allowed = before.understood();
+    allowed.extend(naming_words(site));
+    allowed.extend(
+        site.claim
+            .side
+            .map(|side| super::locate::name(side).to_owned()),
+    );
+    let plain = |term: &Term| match term.class {
+        Size | Number | Time | Change | Prior | Remains | Gone | Ended | Maybe | Modal
+        | Suggests | Means | Degree | Other | Unknown | OtherView => false,
+        Plain => !term.is_any(&[
+            "definite",
+            "definitive",
+            "obvious",
+            "appreciable",
+            "convincing",
+            "visible",
+            "visualized",
+        ]),
+        State => term
+            .state()
+            .is_some_and(|state| !["large", "normal", "high_normal"].contains(&state)),
+        Kind => {
+            action == Action::Assert
+                && !term.is_any(&["tension", "displaced", "suspicious", "worrisome"])
+        }
+        _ => true,
+    };
+    let mut terms = after
+        .own()
+        .chain(after.shared())
+        .map(|at| &after.parse.terms[at]);
+    terms.all(plain) && within(&after.all(), &allowed)
+}
+
+/// Whether the words that went with the claim were its own, and what is `left` of its phrase is
+/// what had to stay.
+fn remainder_holds(site: Site, before: &Reading, left: &[Reading]) -> bool {
+    let terms = site.terms;
+    let state = match site.mention.form {
+        Form::State(state) => Some(state),
+        _ => None,
+    };
+    let mut allowed = before.understood();
+    if site.is_one_word() || site.claim.qualifiers.blanket {
+        let word = state.unwrap_or(site.mention.term);
+        let stays =
+            |&at: &usize| site.claim.qualifiers.blanket || at != word && terms[at].class != Degree;
+        allowed.push("otherwise".to_owned());
+        let [after] = left else { return false };
+        return within(
+            &before.words(before.own().chain(before.shared()).filter(stays)),
+            &after.all(),
+        ) && within(&after.all(), &allowed);
+    }
+    let sole = site.list().len() == 1;
+    let lost = || {
+        before
+            .own()
+            .chain(site.lead().chain(site.said()).filter(move |_| sole))
+    };
+    let places: Vec<usize> = site.places().into_iter().flatten().collect();
+    let unknown = lost()
+        .filter(|at| terms[*at].class == Unknown && !terms[*at].is("xxxx") && !places.contains(at));
+    let says_more = lost().any(|at| match terms[at].class {
+        State => {
+            Some(at) != state
+                && terms[at].state().is_some_and(|s| {
+                    ["clear", "intact", "sharp", "midline"].contains(&s)
+                        || s == "normal" && state.is_none()
+                })
+        }
+        Advice | If | History => true,
+        Of => terms[at].is_any(&["after", "following", "status post", "s/p"]),
+        _ => false,
+    });
+    allowed.extend(stems("mediastinal mediastinum"));
+    let mediastinum = |after: &Reading| {
+        let (words, state) = (after.all(), before.words(state));
+        words.iter().any(|word| word.starts_with("mediastin"))
+            && within(&state, &words)
+            && within(&words, &allowed)
+            && after.stance() == before.stance()
+    };
+    let shared = site.terms[site.mention.term]
+        .text
+        .to_ascii_lowercase()
+        .contains("mediastin");
+    !says_more
+        && unknown.count() <= LOST_UNKNOWN_MAX_WORDS
+        && (left.is_empty() || shared && left.len() == 1 && mediastinum(&left[0]))
+}
+
+/// Whether a claim has all the words that it had, but for those of its place.
+fn moved(site: Site, action: Action, before: &Reading, after: &Reading) -> bool {
+    let terms = site.terms;
+    let said = place_runs(terms, site.said(), site.phrase.head);
+    let lead = place_runs(terms, site.lead(), site.phrase.head);
+    let places: Vec<usize> = site
+        .places()
+        .into_iter()
+        .chain(said)
+        .chain(lead)
+        .flatten()
+        .collect();
+    let sided = |term: &Term| term.side().is_some();
+    let apart = site.parse.phrases.len() > 1 && after.parse.phrases.len() == 1;
+    let stays = |&at: &usize| {
+        let term = &terms[at];
+        let hedge = matches!(term.class, Maybe | Modal | Suggests | Means | Degree | Of)
+            && at < site.phrase.body;
+        let placing = places.contains(&at) && at != site.mention.term || term.class == Lies;
+        !(sided(term)
+            || action == Action::DropLocation && placing
+            || apart && (hedge || site::is_tie(term)))
+    };
+    let new = after
+        .own()
+        .chain(after.shared())
+        .map(|at| &after.parse.terms[at]);
+    let words = substance(new.filter(|term| !sided(term)));
+    before.stance() == after.stance()
+        && in_order(&before.words(before.own().filter(stays)), &words)
+        && within(&before.words(before.shared().filter(stays)), &words)
+        && within(&words, &before.understood())
+}
