@@ -1,0 +1,1 @@
+"""Overread's speed beside its peers. `python -m benches` runs every comparison."""
