@@ -4,6 +4,8 @@
 
 #[path = "../../src/budget.rs"]
 pub mod budget;
+#[path = "../../src/checker/bundle.rs"]
+pub mod bundle;
 #[path = "../../src/domain/mod.rs"]
 pub mod domain;
 #[path = "../../src/radiograph/mod.rs"]
@@ -12,3 +14,9 @@ pub mod radiograph;
 pub mod report;
 #[path = "../../src/rewrite/mod.rs"]
 pub mod rewrite;
+#[path = "../../src/verdict/mod.rs"]
+pub mod verdict;
+
+/// In place of the checker's own, which would bring tract with it.
+#[derive(Debug)]
+pub struct ModelError(String);
