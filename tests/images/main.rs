@@ -7,6 +7,7 @@ mod allocator;
 mod chests;
 mod codecs;
 mod damage;
+#[path = "../common/dicom.rs"]
 mod dicom;
 mod headers;
 mod memory;

@@ -52,18 +52,23 @@ fn the_token_guards_all_but_health() {
     assert!(!server.stop().1.contains(TOKEN));
 }
 
-/// Each of these fails before a socket is opened; no machine has the address 192.0.2.1.
+/// No service can start in this budget, so a guard that failed would expose nothing.
 #[test]
 fn an_unsafe_start_is_refused() {
     let folder = Folder::new();
     let token = folder.file("token", TOKEN);
-    let serve = |listen, more: &[&str]| run(&[&["serve", "--listen", listen], more].concat(), "");
+    let serve = |listen, more: &[&str]| {
+        run(
+            &[&["serve", "--memory", "1M", "--listen", listen], more].concat(),
+            "",
+        )
+    };
     for more in [
         &[][..],
         &["--token-file", &token],
         &["--tls-cert", &token, "--tls-key", &token],
     ] {
-        serve("192.0.2.1:0", more).fails_with("not a loopback address");
+        serve("0.0.0.0:0", more).fails_with("not a loopback address");
     }
     let local = |more: &[&str]| serve("127.0.0.1:0", more);
     local(&["--token-file", &folder.file("short", "secret\n")]).fails_with("at least 16");

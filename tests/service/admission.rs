@@ -40,7 +40,7 @@ pub fn gauge(server: &Server, name: &str) -> u64 {
 }
 
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     let mut tries = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
     assert!(tries.any(|_| holds()), "it never came to hold");
 }

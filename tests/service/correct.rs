@@ -17,7 +17,7 @@ fn an_image_that_is_no_chest_leaves_the_report_and_says_so() {
 fn the_command_line_and_the_service_agree() {
     let folder = Folder::new();
     let image = folder.file("film.png", picture(64, 48));
-    let context = r#"{"accession": "A1", "view": "PA", "ward": 7}"#;
+    let context = r#"{"accession": "A1", "view": "PA", "ward": 7, "prior_reports": null}"#;
     let report = folder.file("report.txt", utf16(DRAFT));
     let context_file = folder.file("context.json", utf16(context));
     let args = ["correct", "--json", "--image", &image, "--report", &report];

@@ -9,12 +9,17 @@ mod batch;
 mod board;
 mod clinical;
 mod correct;
+#[path = "../common/dicom.rs"]
+mod dicom;
 mod load;
 mod openapi;
+mod orthanc;
 mod requests;
 mod settings;
 
 use std::path::PathBuf;
+
+use overread::radiograph::{Picture, Radiograph};
 
 /// A temporary folder for a test's files.
 struct Folder(tempfile::TempDir);
@@ -44,4 +49,15 @@ fn sample() -> (Vec<u8>, String) {
     let image = std::fs::read(common::repo("models/sample/chest.png"));
     let draft = std::fs::read_to_string(common::repo("models/sample/draft.txt"));
     (image.unwrap(), draft.unwrap())
+}
+
+/// The synthetic chest as a square 16-bit film.
+fn film(side_px: u32) -> dicom::Dicom {
+    let small = Radiograph::read(&sample().0).unwrap().picture;
+    let picture = Picture {
+        width: side_px,
+        height: side_px,
+        pixels: small.resized(overread::domain::Rect::WHOLE, side_px, side_px),
+    };
+    dicom::Dicom::of(&picture, 16)
 }

@@ -1,5 +1,8 @@
 //! Writes DICOM byte by byte, so that it can also write what a careful library would refuse to.
 
+// Each test crate uses its own part of this.
+#![allow(dead_code)]
+
 use std::collections::BTreeMap;
 
 use dicom_core::Tag;
