@@ -27,7 +27,7 @@ const IDLE: Duration = Duration::from_secs(CLIENT_IDLE_MAX_S);
 
 /// The parts of a request, with its place and its memory.
 pub struct Form {
-    images: Vec<Vec<u8>>,
+    images: heapless::Vec<Vec<u8>, STUDY_MAX_IMAGES>,
     texts: BTreeMap<String, Vec<u8>>,
     // Declared last, so that they are given back after the bytes are freed.
     _room: Option<Reservation>,
@@ -96,7 +96,7 @@ impl<'a> Upload<'a> {
 
     pub async fn read(mut self, place: OwnedSemaphorePermit) -> Result<Form, Problem> {
         let mut form = Form {
-            images: Vec::new(),
+            images: heapless::Vec::new(),
             texts: BTreeMap::new(),
             _room: None,
             _place: place,
@@ -151,13 +151,11 @@ impl<'a> Upload<'a> {
             bytes.shrink_to_fit();
             left_bytes -= bytes.len() as u64;
             if name == "image" {
-                form.images.push(bytes);
+                form.images.push(bytes).map_err(|_| {
+                    Problem::too_large(format!("the study has more than {STUDY_MAX_IMAGES} images"))
+                })?;
             } else if form.texts.insert(name.clone(), bytes).is_some() {
                 return Err(Problem::bad_request(format!("`{name}` is given twice")));
-            }
-            if form.images.len() > STUDY_MAX_IMAGES {
-                let detail = format!("the study has more than {STUDY_MAX_IMAGES} images");
-                return Err(Problem::too_large(detail));
             }
         }
         let detail = format!("the request has more than {PARTS_MAX} parts");
