@@ -3,8 +3,8 @@
 //! Each function is compiled for AVX-512, for AVX2 and plainly, and picked at run time. No sum
 //! crosses lanes, so all three give the same bits.
 
-use std::array::from_fn;
 use std::f32::consts::LOG2_E;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -22,15 +22,33 @@ pub struct Lanes(pub [f32; LANES]);
 unsafe impl Zeroable for Lanes {}
 unsafe impl Pod for Lanes {}
 
+/// `array::from_fn` is not always inlined, and would then be compiled without the vector instructions.
+#[inline(always)]
+fn from_fn<T: Copy + Default>(f: impl Fn(usize) -> T) -> [T; LANES] {
+    let mut out = [T::default(); LANES];
+    for (lane, out) in out.iter_mut().enumerate() {
+        *out = f(lane);
+    }
+    // Keeps LLVM from vectorising the loop over features instead, with gathers. It emits no code.
+    compiler_fence(Ordering::SeqCst);
+    out
+}
+
 impl Lanes {
     #[inline(always)]
     fn map(self, f: impl Fn(f32) -> f32) -> Self {
-        Self(from_fn(|i| f(self.0[i])))
+        Self(from_fn(
+            #[inline(always)]
+            |i| f(self.0[i]),
+        ))
     }
 
     #[inline(always)]
     fn zip(self, other: Self, f: impl Fn(f32, f32) -> f32) -> Self {
-        Self(from_fn(|i| f(self.0[i], other.0[i])))
+        Self(from_fn(
+            #[inline(always)]
+            |i| f(self.0[i], other.0[i]),
+        ))
     }
 }
 
@@ -88,9 +106,11 @@ impl Rescale<'_> {
     #[inline(always)]
     fn apply(self, sums: Lanes, output: usize) -> Lanes {
         let (scale, bias) = (self.scale[output], self.bias[output]);
-        sums.zip(*self.step, |sum, step| {
-            (sum.to_bits() as i32 as f32 * step).mul_add(scale, bias)
-        })
+        sums.zip(
+            *self.step,
+            #[inline(always)]
+            |sum, step| (sum.to_bits() as i32 as f32 * step).mul_add(scale, bias),
+        )
     }
 }
 
@@ -160,7 +180,7 @@ vectorized! {
 
     pub fn rescale_gelu(sums: &mut [Lanes], rescale: Rescale<'_>) {
         for (output, sum) in sums.iter_mut().enumerate() {
-            *sum = rescale.apply(*sum, output).map(gelu);
+            *sum = rescale.apply(*sum, output).map(#[inline(always)] |x| gelu(x));
         }
     }
 
