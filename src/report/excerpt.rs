@@ -22,9 +22,12 @@ impl<'a> Excerpt<'a> {
         while start < words.len() {
             let stop = (start + 1..words.len()).find(|&at| layout::is_stop(&words, start, at));
             let end = stop.unwrap_or(words.len());
+            let opening = source[..words[start].span.start]
+                .trim_end_matches(['*', '_'])
+                .len();
             excerpts.push(Self {
                 source,
-                span: words[start].span.start..words[stop.unwrap_or(end - 1)].span.end,
+                span: opening..words[stop.unwrap_or(end - 1)].span.end,
                 parse: Parse::new(terms::read(source, &words[start..end]), setting),
             });
             start = end + 1;

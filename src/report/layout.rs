@@ -102,6 +102,22 @@ fn marker(words: &[Word]) -> usize {
     }
 }
 
+/// Whether `words` open the list item after `last`, though nothing closed that one.
+fn is_next_item(words: &[Word], last: Option<u8>) -> bool {
+    let follows = |last: u8| {
+        words[0]
+            .text
+            .parse::<u8>()
+            .ok()
+            .zip(last.checked_add(1))
+            .is_some_and(|(own, next)| own == next)
+    };
+    let worded = words
+        .get(2)
+        .is_some_and(|word| word.breaks == 0 && !word.is_sign() && !word.is_number());
+    words[0].is_number() && worded && marker(words) == 2 && last.is_some_and(follows)
+}
+
 /// Whether `words` begin with a label such as "Lungs/Pleural Spaces:".
 fn labelled(words: &[Word]) -> bool {
     let line = words.iter().skip(1).take(HEADER_MAX_WORDS);
@@ -117,7 +133,7 @@ pub fn is_stop(words: &[Word], start: usize, at: usize) -> bool {
     let runs_on = || next.is_some_and(|next| next.text.starts_with(char::is_lowercase));
     match word.text {
         "!" | "。" => true,
-        "." if any(&["vs", "dr", "approx", "e", "g", "i", "rt", "lt"]) => false,
+        "." if any(&["vs", "dr", "approx", "e", "g", "i", "rt", "lt", "pl"]) => false,
         "." if any(&["cm", "mm", "a", "p", "m", "etc"]) => {
             !(runs_on() && words[start].is_capitalised())
         }
@@ -186,7 +202,10 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
     let last_findings = (0..words.len()).rev().find(|&at| {
         words[at].is("findings") && header(words, at, true).is_some_and(|h| h.0.makes_claims())
     });
-    let mut blocks = Vec::new();
+    let last_impression = (0..words.len()).rev().find(|&at| {
+        words[at].breaks > 0 && header(words, at, true).is_some_and(|h| h.0.makes_claims())
+    });
+    let (mut blocks, mut item) = (Vec::new(), None);
     let (mut section, mut body) = (Section::Findings, Section::Findings);
     let (mut at, mut line, mut fresh) = (0, 0, true);
     while at < words.len() {
@@ -199,10 +218,12 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
             continue;
         }
         let awaited = last_findings.is_some_and(|header| header > at);
-        if !section.makes_claims() && !awaited && lapses(section, &words[at..], fresh) {
+        let headed = last_impression.is_some_and(|header| header > at);
+        if !section.makes_claims() && !awaited && lapses(section, &words[at..], fresh, headed) {
             section = body;
         }
         if let length @ 1.. = marker(&words[at..]) {
+            item = words[at].text.parse::<u8>().ok().or(item);
             at += length;
             continue;
         }
@@ -213,6 +234,7 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
             // Looking for a header at every word would cost more than all the rest.
             let colon_near = || words[at..].iter().take(4).any(|word| word.text == ":");
             if broken && ends_at_break(words, at, line)
+                || is_next_item(&words[at..], item)
                 || (broken || colon_near()) && header(words, at, false).is_some()
             {
                 break;
@@ -220,7 +242,10 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
             if broken {
                 line = words[at].span.start;
             }
-            let asks = words[at].is("?") && words.get(at + 1).is_some_and(Word::is_capitalised);
+            let answered = || words.get(at + 2).is_none_or(|w| w.is(".") || w.breaks > 0);
+            let asks = words[at].is("?")
+                && words.get(at + 1).is_some_and(Word::is_capitalised)
+                && !answered();
             stopped = is_stop(words, start, at);
             at += usize::from(!stopped);
             if stopped || asks {
@@ -239,8 +264,8 @@ pub fn blocks(words: &[Word]) -> Vec<Block> {
 }
 
 /// Whether a section without claims is over at `words`, though no header says so. It is `fresh`
-/// until its first sentence.
-fn lapses(section: Section, words: &[Word], fresh: bool) -> bool {
+/// until its first sentence, and `headed` if a header for claims is still to come.
+fn lapses(section: Section, words: &[Word], fresh: bool, headed: bool) -> bool {
     let breaks = words[0].breaks;
     let describes = || {
         matches!(
@@ -252,7 +277,13 @@ fn lapses(section: Section, words: &[Word], fresh: bool) -> bool {
         _ if breaks > 0 && labelled(words) && describes() => true,
         _ if fresh => false,
         Section::Particulars => true,
-        Section::History => breaks > 1 || breaks > 0 && marker(words) == 0 || describes(),
+        Section::History => {
+            let reports = matches!(
+                words[0].class(),
+                Class::Deny | Class::Size | Class::State | Class::Side
+            );
+            breaks > 1 || breaks > 0 && marker(words) == 0 && (reports || !headed) || describes()
+        }
         _ => breaks > 1 && marker(words) == 0,
     }
 }

@@ -5,7 +5,7 @@ use super::phrases::{Link, has};
 use super::place::{Regions, Source, add_region};
 use super::terms::Term;
 use super::vocabulary::{Class, Part};
-use crate::domain::{Claim, Extent, Finding, Polarity, Qualifiers};
+use crate::domain::{Claim, Extent, Finding, FindingType, Polarity, Qualifiers, Region};
 
 /// How a claim is worded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,11 +88,7 @@ impl<'p, 'a> Reader<'p, 'a> {
         let (terms, phrase) = (&self.parse.terms, &self.parse.phrases[self.at]);
         let head = &terms[phrase.head];
         if let (Class::Finding, Some(finding)) = (head.class, head.finding()) {
-            let finding = if self.is_outside() {
-                finding.outside()
-            } else {
-                finding
-            };
+            let finding = self.meant(finding);
             mentions.push(self.mention(finding, self.polarity, phrase.head, Form::Noun));
             if finding.entry().claims_parents && self.polarity != Polarity::Absent {
                 for parent in Finding::all().filter(|&f| f != finding && finding.is_a(f)) {
@@ -107,12 +103,21 @@ impl<'p, 'a> Reader<'p, 'a> {
             let not = terms[..at].iter().rev().find(|t| t.class != Class::Degree);
             let polarity = match (term.class, self.polarity) {
                 _ if head.class == Class::Finding && head.finding() == Some(finding) => continue,
-                _ if self.is_outside() => continue,
+                _ if self.meant(finding) != finding => continue,
                 (Class::Adjective, _) if not.is_some_and(|t| t.class == Class::Not) => {
                     Polarity::Absent
                 }
+                (Class::Adjective, Polarity::Present)
+                    if has(
+                        &terms[at.saturating_sub(2)..at],
+                        &[Class::Modal, Class::Maybe],
+                    ) =>
+                {
+                    Polarity::Uncertain
+                }
                 (Class::Adjective, polarity) => polarity,
                 (Class::Hint, Polarity::Absent) => continue,
+                (Class::Hint, _) if self.is_accounted_for() => continue,
                 (Class::Hint, _) => Polarity::Uncertain,
                 _ => continue,
             };
@@ -120,11 +125,57 @@ impl<'p, 'a> Reader<'p, 'a> {
         }
     }
 
+    /// What the name of `finding` means in this phrase.
+    fn meant(&self, finding: Finding) -> Finding {
+        let (terms, phrases) = (&self.parse.terms, &self.parse.phrases);
+        let elsewhere = match finding {
+            Finding::ATELECTASIS => {
+                let spine = |t: &Term| t.part().is_some_and(|part| part.regions == [Region::Spine]);
+                terms[phrases[self.at].head].is("collapse") && self.own().any(spine)
+            }
+            Finding::FRACTURE => {
+                let object = phrases
+                    .get(self.at + 1)
+                    .filter(|next| terms[next.start].is("of"));
+                let device = |t: &Term| {
+                    t.is_any(&["wire", "wires", "screw", "screws", "lead", "catheter"])
+                        || t.finding().is_some_and(|f| {
+                            matches!(f.kind(), FindingType::Device | FindingType::TubeOrLine)
+                        })
+                };
+                let noun = terms[phrases[self.at].noun()]
+                    .iter()
+                    .take_while(|t| t.class != Class::At);
+                noun.chain(object.map(|next| &terms[next.head])).any(device)
+            }
+            _ => self.is_outside(),
+        };
+        if elsewhere {
+            finding.outside()
+        } else {
+            finding
+        }
+    }
+
+    /// Whether "nodular" only tells a shape, of a mere density or of something given another cause.
+    fn is_accounted_for(&self) -> bool {
+        let (terms, phrases) = (&self.parse.terms, &self.parse.phrases);
+        let explained = phrases.get(self.at + 1).is_some_and(|next| {
+            next.link == Link::Explains && terms[next.head].class == Class::Finding
+        });
+        explained || terms[phrases[self.at].head].is_any(&["density", "densities", "infiltrate"])
+    }
+
     /// "Breast mass" and "edema of the neck", but not "nodule over the breast".
     fn is_outside(&self) -> bool {
         let head = &self.parse.terms[self.parse.phrases[self.at].head];
         let (mut inside, mut outside, mut over) = (false, false, false);
-        for term in self.own() {
+        let lead = &self.parse.terms[self.parse.lead(self.at)];
+        let subject = lead
+            .iter()
+            .take(READ_MAX_TERMS)
+            .filter(|t| t.class == Class::Part && lead[0].class != Class::At);
+        for term in subject.chain(self.own()) {
             if matches!(term.class, Class::At | Class::Lies) {
                 over = !term.is_any(&["in", "within", "throughout", "involving", "at", "lies"])
                     && !term.is("along")
@@ -184,6 +235,12 @@ impl<'p, 'a> Reader<'p, 'a> {
     fn bearers(&self, state: usize) -> Vec<(usize, &'static Part)> {
         let (terms, phrase) = (&self.parse.terms, &self.parse.phrases[self.at]);
         let part = |at: usize| Some((at, terms[at].part()?));
+        let attributive = state > 0
+            && terms[state - 1].class == Class::Article
+            && terms.get(state + 1).is_some_and(|t| t.class == Class::Part);
+        if attributive && phrase.said().contains(&state) {
+            return Vec::from_iter(part(state + 1));
+        }
         if phrase.noun().contains(&state) {
             let within = |t: &Term| {
                 t.is_modifier()
@@ -272,7 +329,10 @@ impl<'p, 'a> Reader<'p, 'a> {
             true => (None, Regions::new()),
             false => (place.side, place.regions.clone()),
         };
-        let zoned = place.zoned && !regions.is_empty();
+        // The hilum of "enlarged hilum" is its name, not its place.
+        let bearer =
+            matches!(form, Form::State(_)) && !terms[term].part().is_some_and(|part| part.lung);
+        let zoned = place.zoned && !regions.is_empty() && !bearer;
         if regions.is_empty() && (side.is_some() || midline) {
             for &region in &entry.regions {
                 add_region(&mut regions, region, side);
@@ -295,7 +355,12 @@ impl<'p, 'a> Reader<'p, 'a> {
                         || zoned && form == Form::Noun
                         || self.is_limited(lead, term, form)
                 }
-                _ => form == Form::Implied || self.own().any(|t| t.state() == Some("borderline")),
+                _ => {
+                    form == Form::Implied
+                        || self
+                            .own()
+                            .any(|t| t.class == Class::Hint || t.state() == Some("borderline"))
+                }
             },
             comparison: self.sentence.comparison
                 || self.own().chain(lead).chain(self.lent()).any(compares)

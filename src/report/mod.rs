@@ -119,10 +119,10 @@ impl<'a> Report<'a> {
                 .first()
                 .map_or(own[0].span.start, |term| term.span.start);
             sentences.push(Sentence {
-                span: start..end,
+                span: emphasised(text, start..end),
                 section: block.section,
                 claims: 0..0,
-                label: own[0].span.start,
+                label: own[0].span.start.min(emphasised(text, start..end).start),
                 setting,
             });
             parses.push(match block.section.makes_claims() {
@@ -164,6 +164,16 @@ impl<'a> Report<'a> {
             let rest = &self.text.as_bytes()[at - at % STRIDE_BYTES..at];
             self.strides[at / STRIDE_BYTES] + count_characters(rest)
         })
+    }
+}
+
+/// Widens a sentence to take in emphasis that opens just before it and closes within it.
+fn emphasised(text: &str, span: Range<usize>) -> Range<usize> {
+    let start = text[..span.start].trim_end_matches(['*', '_']).len();
+    let marks = &text[start..span.start];
+    match !marks.is_empty() && text[span.clone()].matches(marks).count() % 2 == 1 {
+        true => start..span.end,
+        false => span,
     }
 }
 

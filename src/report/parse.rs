@@ -35,6 +35,14 @@ fn has_subject(terms: &[Term], colon: usize) -> bool {
         .get(colon + 1)
         .is_some_and(|t| t.class == Class::State);
     let heading = !has(name, &[Class::Finding]);
+    // "Soft tissues: edema" is no pulmonary edema.
+    if !name.is_empty()
+        && name
+            .iter()
+            .all(|t| t.part().is_some_and(|part| part.outside))
+    {
+        return false;
+    }
     let stated = answered && heading && has(name, &[Class::Part]);
     rest.enumerate().any(|(at, term)| match term.class {
         Class::Finding => !(stated && at > 1),
@@ -126,9 +134,16 @@ impl<'a> Parse<'a> {
     pub fn lent_modifiers(&self, phrase: usize) -> impl Iterator<Item = usize> {
         let scope = &self.scopes[phrase];
         let denied = scope.polarity == Polarity::Absent;
-        let apart = |t: &Term| matches!(t.class, Class::Article | Class::Time) || t.is_size();
+        let apart = |t: &Term| {
+            matches!(t.class, Class::Article | Class::Time)
+                || t.is_size()
+                || t.class == Class::State && !denied
+        };
         let modifiers = |at: usize| self.phrases[at].modifiers().take(LABEL_MAX_TERMS);
-        let bare = phrase > scope.list.start && !modifiers(phrase).any(|at| apart(&self.terms[at]));
+        let series = denied || self.phrases[scope.list.end - 1].link >= Link::And;
+        let bare = series
+            && phrase > scope.list.start
+            && !modifiers(phrase).any(|at| apart(&self.terms[at]));
         modifiers(scope.list.start).filter(move |&at| {
             let term = &self.terms[at];
             bare && (term.class == Class::Time

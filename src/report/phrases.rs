@@ -165,6 +165,7 @@ const JOINED_MAX_TERMS: usize = 60;
 
 pub fn read(terms: &[Term]) -> Vec<Phrase> {
     let mut pieces = cut(terms);
+    set_off_opening(terms, &mut pieces);
     let fits = |first: &Phrase, last: &Phrase| last.end - first.start <= JOINED_MAX_TERMS;
     // From the right, so that "new, small and loculated effusion" gathers piece by piece.
     let mut gathered: Vec<Phrase> = Vec::with_capacity(pieces.len());
@@ -184,7 +185,73 @@ pub fn read(terms: &[Term]) -> Vec<Phrase> {
             _ => pieces.push(piece),
         }
     }
+    for at in 1..pieces.len() {
+        if interprets(terms, &pieces[at - 1], &pieces[at..]) {
+            pieces[at].link = Link::Explains;
+        }
+    }
     pieces
+}
+
+/// Whether a piece only sets the scene: "compared to the prior study", "in the interval".
+pub fn is_adverbial(terms: &[Term]) -> bool {
+    let sets = |t: &Term| {
+        matches!(
+            t.class,
+            Time | Prior | Study | At | Of | Article | Aside | Otherwise | Number | Unknown | Mark
+        )
+    };
+    let opens = terms.first().is_some_and(|t| {
+        matches!(t.class, At | Prior) || t.is("since") || t.class == Time && t.text.contains(' ')
+    });
+    opens && terms.iter().all(sets)
+}
+
+/// Keeps an opening such as "Compared to yesterday," out of the list that follows it.
+fn set_off_opening(terms: &[Term], pieces: &mut [Phrase]) {
+    if let [first, second, ..] = pieces
+        && second.link == Link::Comma
+        && is_adverbial(&terms[first.all()])
+    {
+        second.link = Link::Break;
+    }
+}
+
+/// Whether `rest` begins by saying what a shadow is, with only a comma to tell: "opacity, likely
+/// atelectasis", "opacity, atelectasis or scarring".
+fn interprets(terms: &[Term], shadow: &Phrase, rest: &[Phrase]) -> bool {
+    let (next, generic) = (
+        &rest[0],
+        [
+            "opacity",
+            "consolidation",
+            "infiltrate",
+            "costophrenic_blunting",
+        ],
+    );
+    let named = terms[shadow.head].finding().map(|finding| finding.name());
+    if next.link != Link::Comma
+        || terms[next.head].class != Finding
+        || !named.is_some_and(|name| generic.contains(&name))
+    {
+        return false;
+    }
+    let adverb = terms[next.lead()]
+        .iter()
+        .any(|t| t.class == Maybe && t.text.to_ascii_lowercase().ends_with("ly"));
+    let placed = has(&terms[shadow.all()], &[Side, Part])
+        && !has(&terms[shadow.all()], &[Deny, Not])
+        && !has(&terms[next.all()], &[Side, Part]);
+    let choice = rest
+        .get(1)
+        .is_some_and(|other| other.link == Link::Or && other.predicate == other.end);
+    !has(&terms[next.lead()], &[There])
+        && (adverb
+            || placed
+                && choice
+                && next.lead().is_empty()
+                && shadow.link == Link::Break
+                && named == Some("opacity"))
 }
 
 /// What the piece being cut holds so far.
@@ -206,8 +273,10 @@ fn cut(terms: &[Term]) -> Vec<Phrase> {
     while let Some(term) = terms.get(at) {
         if let Some(next) = Link::of(term.class) {
             if at > start {
-                pieces.push(Phrase::new(terms, link, from, start..at));
-                (link, from, held) = (next, at, Held::default());
+                // A bracket stays with what it closes.
+                let end = at + usize::from(term.class == Close);
+                pieces.push(Phrase::new(terms, link, from, start..end));
+                (link, from, held) = (next, end, Held::default());
             }
             (link, start) = (link.max(next), at + 1);
         } else if let Some((next, cut)) = unlinked(terms, start, at, &held) {
@@ -267,7 +336,13 @@ fn unlinked(terms: &[Term], start: usize, at: usize, held: &Held) -> Option<(Lin
             });
             let governed = cut < at || matches!(terms[at - 1].class, Shows | There | Colon);
             let answer = terms[at - 1].class == Colon;
-            (complete && !answer || !governed).then_some((Link::With, cut))
+            // "Are without fluid or pneumothorax" has no finding to be the head before its "or".
+            let mut object = terms[at..]
+                .iter()
+                .take(JOINED_MAX_TERMS)
+                .take_while(|t| Link::of(t.class).is_none());
+            let headless = !object.any(|t| t.class == Finding);
+            ((complete || headless) && !answer || !governed).then_some((Link::With, cut))
         }
         Suggests | Means | Ended if complete => Some((Link::Explains, back(at, &auxiliary))),
         Shows if complete => Some((Link::With, back(at, &auxiliary))),
@@ -315,6 +390,9 @@ fn modifies(terms: &[Term], last: Option<&Phrase>, piece: &Phrase, next: &Phrase
     if piece.link == Link::Break && last.is_none() && fronted || aside && last.is_none() {
         return next.link == Link::Comma;
     }
+    if has(&terms[piece.link_terms()], &[Open]) && last.is_some() {
+        return false;
+    }
     let bare = own
         .iter()
         .rposition(leads)
@@ -358,6 +436,9 @@ fn trails(terms: &[Term], last: &Phrase, piece: &Phrase) -> bool {
     let subject = own[..governed.unwrap_or(own.len())]
         .iter()
         .find(|t| t.is_noun());
+    if is_adverbial(&terms[last.all()]) && piece.link == Link::Break {
+        return false;
+    }
     let Some(subject) = subject else {
         // "In the hyperinflated lungs" is a place, but "flattening of the diaphragm" is a thing.
         return !(own.iter().any(Term::is_state_noun) || has(own, &[Aspect])) || !has(own, &[Part]);

@@ -159,7 +159,16 @@ pub fn read(
                 Source::Before(lender) => lender,
                 _ => at - 1,
             };
-            let lent = Place::of(&terms[phrases[lender].modifiers()], None);
+            let mut lent = Place::of(&terms[phrases[lender].modifiers()], None);
+            // A lobe holds no effusion, so only the side passes between the lung and the pleura.
+            if terms[phrase.head].is_pleural() != terms[phrases[lender].head].is_pleural()
+                && lent.side.is_some()
+            {
+                lent = Place {
+                    side: lent.side,
+                    ..Place::default()
+                };
+            }
             if terms[phrases[lender].head].class == Class::Finding
                 && lent.is_given()
                 && !places[at].zoned

@@ -23,7 +23,7 @@ const LIST_REACH: usize = 12;
 
 pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
     let mut scopes: Vec<Scope> = Vec::with_capacity(phrases.len());
-    let mut advising = false;
+    let (mut advising, mut differential) = (false, false);
     for (at, phrase) in phrases.iter().enumerate() {
         let lead = &terms[phrase.lead()];
         let last = scopes.last().filter(|_| phrase.link != Link::Break);
@@ -36,9 +36,20 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
                 Polarity::Absent
             }
             (Some(polarity), ..) => polarity,
+            // "Could suggest that this represents".
+            (None, None, Some(last))
+                if phrase.link == Link::Explains
+                    && (differential || last.polarity == Polarity::Uncertain) =>
+            {
+                Polarity::Uncertain
+            }
+            (None, None, _) if differential && has(lead, &[Means]) => Polarity::Uncertain,
             (None, Some(list), _) => list.polarity,
             _ => Polarity::Present,
         };
+        differential |= terms[phrase.all()].iter().any(|t| {
+            t.class == Suggests && t.text.to_ascii_lowercase().starts_with("differential")
+        });
         let restarts = phrase.link == Link::Break && !has(&terms[phrase.link_terms()], &[Open])
             || has(lead, &[There, Deny]) && phrase.link == Link::Comma;
         advising = advising && !restarts || advises(terms, phrase);
@@ -69,7 +80,14 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
             && scopes[at].list.end > at + 1
             && phrases[at + 1].link == Link::Or
             && has(&terms[phrases[at + 1].link_terms()], &[Comma]);
-        if link == Link::Or && things != [Part, Part] || link == Link::Comma && listed && open {
+        // "No change in the effusion or the edema" states both.
+        let opening = &terms[phrases[scopes[at].list.start].modifiers()];
+        let unchanged = opening
+            .first()
+            .is_some_and(|t| t.class == Time && t.is_any(&["no", "without"]));
+        if link == Link::Or && things != [Part, Part] && !unchanged
+            || link == Link::Comma && listed && open
+        {
             for scope in &mut scopes[at - 1..=at] {
                 if scope.polarity == Polarity::Present {
                     scope.polarity = Polarity::Uncertain;
@@ -90,11 +108,6 @@ fn led(lead: &[Term]) -> Option<Polarity> {
         Some(cue) if has(&lead[..cue], &[Maybe, Modal]) => Some(Polarity::Uncertain),
         Some(cue) if lead[cue].class == Not && has(&lead[cue..], &[Advice]) => {
             Some(Polarity::Uncertain)
-        }
-        Some(cue)
-            if lead[cue].class == Not && lead[cue + 1..].first().is_some_and(|t| t.is("only")) =>
-        {
-            None
         }
         Some(_) => Some(Polarity::Absent),
         None => hedged(lead).then_some(Polarity::Uncertain),
@@ -124,13 +137,17 @@ fn denied_too(terms: &[Term], phrase: &Phrase) -> bool {
     });
     let link = &terms[phrase.link_terms()];
     match phrase.link {
-        Link::Or => !has(lead, &[There]),
+        Link::Or => !has(lead, &[There]) || link.iter().any(|t| t.is("nor")),
         // "No opacity to suggest pneumonia".
         Link::Explains => {
-            !has(link, &[Comma]) && (!finite || has(link, &[Which])) && !has(lead, &[Ended])
+            !has(link, &[Comma])
+                && (!finite || has(link, &[Which]))
+                && !has(lead, &[Ended])
+                && !terms[phrase.body].is("the")
         }
         Link::With => {
-            let plain = lead.is_empty() && !link.is_empty() && affirms(terms, phrase).is_none();
+            let tied = !link.is_empty() || terms[phrase.start].is("of");
+            let plain = lead.is_empty() && tied && affirms(terms, phrase).is_none();
             plain && !device && !has(link, &[Comma]) || link.iter().any(|t| t.is("including"))
         }
         _ => false,
@@ -158,6 +175,7 @@ fn affirms(terms: &[Term], phrase: &Phrase) -> Option<bool> {
     ];
     let strong = |t: &Term| {
         matches!(t.class, Size | Time | Number) && !t.is_any(&deniable)
+            || t.is_any(&["only", "just", "merely"])
             || t.side() == Some(crate::domain::Side::Bilateral)
                 && t.span.start < terms[phrase.head].span.start
             || t.state()
@@ -207,11 +225,22 @@ fn continues(terms: &[Term], phrases: &[Phrase], at: usize, scope: &Scope) -> bo
         let removal = has(&terms[first.lead()], &[Ended]) && phrase.link == Link::And;
         let led_by_verb = has(&terms[first.lead()], &[There, Shows]);
         return only_seen
-            && !(finite && led_by_verb && phrase.link == Link::And)
+            && !(finite && led_by_verb && phrase.link != Link::Run)
             && match (affirms(terms, phrase), or) {
+                // "No pneumothorax, large effusion", with no "or" to come.
+                (None, None)
+                    if phrase.link == Link::Comma
+                        && (at == scope.list.start + 1 || last.link == Link::Or)
+                        && terms[phrase.body].is_size()
+                        && terms[phrase.body].class == State =>
+                {
+                    false
+                }
                 (None, _) => !removal || !has(&terms[phrase.noun()], &[Of]),
                 _ if removal => !has(&terms[phrase.noun()], &[Time, Of, Change]),
-                (Some(strong), Some(or)) => !strong || has(&terms[or.link_terms()], &[Comma]),
+                (Some(strong), Some(or)) => {
+                    !strong || phrase.link == Link::Run || has(&terms[or.link_terms()], &[Comma])
+                }
                 (Some(_), None) => false,
             };
     }
@@ -269,6 +298,7 @@ pub fn predicated(said: &[Term]) -> Option<Polarity> {
                 Some(Polarity::Absent)
             }
             Doubt => Some(Polarity::Uncertain),
+            Not if rest.is_empty() && at == 1 => Some(Polarity::Absent),
             Not if next == Some(Seen) || next == Some(Maybe) => {
                 // "Not seen before" and "not seen on the lateral" leave it there today.
                 let elsewhere =

@@ -26,6 +26,8 @@ pub enum Class {
     Number,
     /// Any other word. It is taken for a noun.
     Unknown,
+    /// A noun for a part or a trait of a finding: "margins", "tip".
+    Feature,
     /// Any other sign.
     Mark,
     Comma,

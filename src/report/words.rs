@@ -63,6 +63,7 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
             {
                 "•"
             }
+            '#' | '>' if breaks > 0 || words.is_empty() => continue,
             '\'' | '’' if joined() && touches(at) => "'",
             '*' | '_' | '`' | '"' | '“' | '”' | '\'' | '‘' | '’' | '\u{feff}' | '\u{200b}' =>
             {

@@ -24,7 +24,26 @@ pub fn without<'a>(site: Site<'a>) -> Option<Draft<'a>> {
     } else {
         drop_clause(&mut draft, site)?;
     }
+    drop_lone_comma(&mut draft, site);
     Some(draft)
+}
+
+/// A series of three that has become a pair needs no comma.
+fn drop_lone_comma(draft: &mut Draft, site: Site) {
+    let (terms, phrases) = (site.terms, &site.parse.phrases);
+    let commas = Vec::from_iter((0..terms.len()).filter(|&at| terms[at].class == Comma));
+    let left = Vec::from_iter(
+        commas
+            .iter()
+            .copied()
+            .filter(|&at| !draft.get(at).is_empty()),
+    );
+    let closing = phrases
+        .iter()
+        .position(|phrase| phrase.link == Link::And && left == [phrase.from]);
+    if commas.len() > 1 && closing.is_some_and(|at| !has_verb(site, at)) {
+        draft.delete(left);
+    }
 }
 
 /// "Tortuous and calcified aorta" to "calcified aorta".
@@ -86,6 +105,20 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
         complete_adjective(draft, site);
     }
     rejoin(draft, site, &rest);
+    for head in rest.iter().map(|&other| phrases[other].head) {
+        if let Some(finding) = terms[head]
+            .finding()
+            .filter(|_| terms[head].is_elliptic() && head.abs_diff(site.phrase.head) == 2)
+        {
+            draft.set(
+                head,
+                &draft
+                    .get(head)
+                    .to_lowercase()
+                    .replace(&terms[head].text.to_lowercase(), finding.label()),
+            );
+        }
+    }
 
     let alternatives = rest[1..]
         .iter()
@@ -97,7 +130,10 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
     if rest.len() == 1 {
         for cue in lead.clone() {
             match terms[cue].text.to_ascii_lowercase().as_str() {
-                "neither" => draft.set(cue, "no"),
+                "neither" => {
+                    draft.set(cue, "no");
+                    draft.retain(cue + 1..phrases[rest[0]].head, |term| term.class != Article);
+                }
                 "either" if has(&terms[lead.start..cue], &[Modal, Maybe, Suggests]) => {
                     draft.delete([cue])
                 }
@@ -159,7 +195,8 @@ fn is_shared(site: Site) -> bool {
         .dependent()
         .is_some_and(|next| next.link == Link::Explains)
         && site.terms[site.phrase.head].class == Finding
-        && site.phrase.link != Link::Or;
+        && site.phrase.link != Link::Or
+        && !site.is_denied();
     !explained && !(compares && site.phrase.link != Link::Or && (apart || singular))
 }
 
@@ -169,7 +206,7 @@ fn bequeath(draft: &mut Draft, whole: &Draft, site: Site) {
     let next = &parse.phrases[heir];
     let own = |at: &usize| site.noun().contains(at);
     if site.lends_forward() && parse.places[site.at].source == Source::Own {
-        locate::give(draft, terms, next, &locate::prefix(whole, site, site.at));
+        locate::inherit(draft, whole, site, heir);
     }
     // Past a comma, or from the middle of a list, a size is seldom meant for the next noun too.
     let paired = site.list().len() == 2 && !has(&terms[next.modifiers()], &[Plain, Kind]);
@@ -179,6 +216,21 @@ fn bequeath(draft: &mut Draft, whole: &Draft, site: Site) {
     let mut kept: Vec<usize> = lent.chain(parse.lent_state(heir)).filter(own).collect();
     if let Some(&state) = kept.last() {
         kept.extend((site.noun().start..state).filter(|&at| terms[at].class == Degree));
+    }
+    // "No acute fracture or dislocation", "no suspicious nodule or mass".
+    if paired
+        && site.is_denied()
+        && next.modifiers().is_empty()
+        && !terms[next.head].is_pleural()
+        && terms[next.head].class == Finding
+    {
+        let lump =
+            |head: usize| matches!(terms[head].finding(), Some(Finding::NODULE | Finding::MASS));
+        let lumps = lump(site.phrase.head) && lump(next.head);
+        let spreads = |t: &Term| {
+            t.is_any(&["acute", "active"]) || lumps && (t.class == Kind || t.is("pulmonary"))
+        };
+        kept.extend(site.phrase.modifiers().filter(|&at| spreads(&terms[at])));
     }
     let opener = site.noun().start;
     if terms[opener].class == Article && terms[next.body].class != Article && next.lead().is_empty()
@@ -257,6 +309,13 @@ fn rejoin(draft: &mut Draft, site: Site, rest: &[usize]) {
             .collect();
         draft.delete(closing.link_terms());
         draft.prepend(closing.start, &words.join(" "));
+    } else if rest.len() == 2
+        && closing.link == Link::Comma
+        && site.parse.scopes[end].polarity == Polarity::Absent
+        && closing.lead().is_empty()
+    {
+        draft.delete(closing.link_terms());
+        draft.prepend(closing.start, "or");
     } else if rest.len() == 2 && closing.link >= Link::And && end > site.at {
         draft.retain(closing.link_terms(), |term| term.class != Comma);
     }
@@ -279,13 +338,14 @@ pub fn hedge(draft: &mut Draft, site: Site, at: usize, word: &str) {
 fn drop_clause(draft: &mut Draft, site: Site) -> Option<()> {
     let (terms, phrases, at, phrase) = (site.terms, &site.parse.phrases, site.at, site.phrase);
     let whole = draft.clone();
-    let subjects = (0..at)
+    let preambles = (0..at)
         .rev()
-        .take_while(|&last| site::is_bare_subject(site.parse, last));
-    let opener = &phrases[subjects.last().unwrap_or(at)];
-    draft.delete(opener.from..phrase.end);
+        .take_while(|&last| site::is_preamble(site.parse, last));
+    let (first, heir) = (preambles.last().unwrap_or(at), site.sequel());
+    let opener = &phrases[first];
+    draft.delete(opener.from..phrases[heir - 1].end);
     let link = &terms[opener.link_terms()];
-    let Some(next) = phrases.get(at + 1) else {
+    let Some(next) = phrases.get(heir) else {
         let series = (0..at)
             .rev()
             .take_while(|&last| phrases[last].link == Link::Comma)
@@ -297,51 +357,62 @@ fn drop_clause(draft: &mut Draft, site: Site) -> Option<()> {
         {
             rejoin(draft, site, &Vec::from_iter(at - 1 - series..at));
         }
-        return Some(());
-    };
-    let next_link = &terms[next.link_terms()];
-    if has(link, &[Open]) {
-        draft.retain(next.link_terms(), |term| term.class != Close);
-        return Some(());
-    }
-    if has(next_link, &[Except, Open]) {
-        return None;
-    }
-    let dependent = site.dependent().is_some();
-    if !dependent && opener.link != Link::Break || !dependent && has(link, &[Except]) {
-        let paired =
-            at == 1 && at + 2 == phrases.len() && next.link == Link::And && !has_verb(site, at + 1);
-        if paired {
-            draft.retain(next.link_terms(), |term| term.class != Comma);
+        // "Although A, B" leaves A as the main clause.
+        if first > 0 && site.parse.scopes[0].list.end == first {
+            draft.retain(phrases[0].link_terms(), |term| !site::is_subordinator(term));
         }
         return Some(());
+    };
+    let dependent = site.dependent().is_some();
+    if has(link, &[Open])
+        || !dependent && first > 0 && (opener.link != Link::Break || has(link, &[Except]))
+    {
+        return Some(());
+    }
+    if has(&terms[next.link_terms()], &[Except, Open]) {
+        return None;
     }
 
     // The next phrase takes this one's place in the sentence.
-    opener
+    let kept = opener
         .link_terms()
-        .for_each(|at| draft.set(at, whole.get(at)));
+        .filter(|&at| first > 0 || dependent || !site::is_subordinator(&terms[at]));
+    kept.for_each(|at| draft.set(at, whole.get(at)));
     draft.delete(next.link_terms());
-    let framed = has(&terms[phrase.lead()], &[There, Shows]);
     match next.link {
-        Link::Explains => promote(draft, &whole, site, next)?,
+        Link::Explains => promote(draft, &whole, site, heir)?,
         Link::With => detach(draft, site, next)?,
         _ => draft.retain(next.lead(), |term| term.class != Aside),
     }
-    if framed && (next.link == Link::Explains || !has_verb(site, at + 1)) {
-        let end = phrase.lead().find(|&at| {
-            !site::is_glue(&terms[at]) && !terms[at].is_place()
-                || matches!(terms[at].class, Deny | Not | Evidence)
-        });
-        let frame = phrase.start..end.unwrap_or(phrase.body);
-        if has(&terms[frame.clone()], &[Shows, Copula])
-            && !terms[frame.clone()].iter().any(|t| t.is("been"))
-        {
-            frame.clone().for_each(|at| draft.set(at, whole.get(at)));
-            if has(&terms[frame.clone()], &[There]) {
-                draft.agree(frame, grammar::number(terms, next));
-            }
+    if next.link != Link::Explains && has_verb(site, heir) {
+        return Some(());
+    }
+    let ends_frame = |t: &Term| {
+        !site::is_glue(t) && !t.is_place() && !t.is("xxxx")
+            || matches!(t.class, Deny | Not | Evidence)
+    };
+    let end = phrase.lead().find(|&at| ends_frame(&terms[at]));
+    let frame = phrase.start..end.unwrap_or(phrase.body);
+    let (words, plural) = (&terms[frame.clone()], grammar::number(terms, next));
+    if has(words, &[Shows])
+        || has(words, &[There]) && has(words, &[Copula]) && !words.iter().any(|t| t.is("been"))
+    {
+        frame.clone().for_each(|at| draft.set(at, whole.get(at)));
+        if has(words, &[There]) {
+            draft.agree(frame, plural);
         }
+    } else if next.said().is_empty()
+        && next.lead().is_empty()
+        && (terms[next.body].is_any(&["a", "an"]) || first > 0 && has_verb(site, at))
+    {
+        draft.prepend(
+            next.body,
+            if plural == Some(true) {
+                "there are"
+            } else {
+                "there is"
+            },
+        );
     }
     Some(())
 }
@@ -355,9 +426,9 @@ fn has_verb(site: Site, at: usize) -> bool {
 /// "With associated edema" to "edema", and "without edema" to "no edema".
 fn detach(draft: &mut Draft, site: Site, next: &Phrase) -> Option<()> {
     let terms = site.terms;
-    let described = terms[next.head].class == Finding
-        || terms[next.head].class == Summary
-        || terms[next.head].class == Part && has(&terms[next.all()], &[State]);
+    let own = &terms[next.all()];
+    let described =
+        has(own, &[Finding, Summary, Deny]) || has(own, &[Part]) && has(own, &[State, Time]);
     let governed =
         matches!(terms[next.start].class, At | Of | Shows) || terms[next.start].is_verb();
     // An air bronchogram or a cavity is a feature of the thing that is going.
@@ -385,8 +456,8 @@ fn detach(draft: &mut Draft, site: Site, next: &Phrase) -> Option<()> {
 }
 
 /// "Left opacity may represent pneumonia" to "possible left pneumonia".
-fn promote(draft: &mut Draft, whole: &Draft, site: Site, next: &Phrase) -> Option<()> {
-    let (terms, heir) = (site.terms, site.at + 1);
+fn promote(draft: &mut Draft, whole: &Draft, site: Site, heir: usize) -> Option<()> {
+    let (terms, next) = (site.terms, &site.parse.phrases[heir]);
     if site.is_denied()
         || terms[next.head].class != Finding
             && !site.parse.mentions.iter().any(|m| m.phrase == heir)
@@ -397,6 +468,7 @@ fn promote(draft: &mut Draft, whole: &Draft, site: Site, next: &Phrase) -> Optio
     let plain = |t: &Term| {
         site::is_glue(t) && !matches!(t.class, Deny | Not)
             || matches!(t.class, Maybe | Modal | Suggests | Means | Degree | Of)
+            || t.is("xxxx")
     };
     if !lead.iter().all(plain) || lead.iter().any(|t| t.is_any(&["less likely", "unlikely"])) {
         return None;

@@ -21,7 +21,9 @@ pub struct Style {
 impl Style {
     /// A sentence that is `labelled` may begin in lower case where others would not.
     pub fn of(sentence: &str, labelled: bool) -> Self {
-        let capital = !sentence.starts_with(char::is_lowercase);
+        let capital = !sentence
+            .trim_start_matches(is_markup)
+            .starts_with(char::is_lowercase);
         let spaced = sentence.ends_with(" .");
         let lower = spaced && !sentence.contains(char::is_uppercase);
         Self {
@@ -157,41 +159,54 @@ impl<'a> Draft<'a> {
     /// The sentence without its stop or its first capital.
     pub fn render(&self) -> String {
         let terms = self.terms();
-        let kept: Vec<usize> = (0..terms.len())
-            .filter(|&at| !self.slots[at].is_empty())
-            .collect();
+        let mut kept: Vec<usize> = Vec::new();
+        for at in (0..terms.len()).filter(|&at| !self.slots[at].is_empty()) {
+            match kept.last() {
+                Some(&last) if self.slots[last] == "(" && self.slots[at] == ")" => drop(kept.pop()),
+                _ => kept.push(at),
+            }
+        }
         let same = |at: usize| self.slots[at].eq_ignore_ascii_case(terms[at].text);
-        let (mut text, mut unclosed) = (String::new(), String::new());
+        let word = |text: &str| text.starts_with(char::is_alphanumeric);
+        let alike = |at: usize| same(at) || word(&self.slots[at]) && word(terms[at].text);
+        let mut text = String::new();
         for (index, &at) in kept.iter().enumerate() {
             let (last, slot) = (index.checked_sub(1).map(|last| kept[last]), &self.slots[at]);
-            let gap = Gap::over(self.excerpt, last.map_or(1, |last| last + 1)..at + 1);
             match last {
-                Some(last) if last + 1 == at && same(last) && same(at) => {
+                Some(last) if last + 1 == at && alike(last) && alike(at) => {
                     text += &self.excerpt.source[terms[last].span.end..terms[at].span.start];
                 }
-                Some(_) => {
+                _ => {
+                    let gap = Gap::over(self.excerpt, last.map_or(0, |last| last + 1)..at + 1);
                     let space = match space(&text, slot) {
                         " " => gap.space,
                         none => none,
                     };
                     text.extend([&gap.closing, space, &gap.opening]);
                 }
-                None => (text, unclosed) = (gap.opening, gap.closing),
             }
-            text += match kept.get(index + 1) {
+            let moved = |&&next: &&usize| next != at + 1 || !same(next);
+            text += match kept.get(index + 1).filter(moved) {
                 Some(&next)
                     if terms[at].is_any(&["a", "an"])
-                        && same(at)
-                        && !(next == at + 1 && same(next)) =>
+                        && slot.ends_with(&terms[at].text.to_lowercase()) =>
                 {
-                    grammar::article(&self.slots[next])
+                    format!(
+                        "{}{}",
+                        &slot[..slot.len() - terms[at].text.len()],
+                        grammar::article(&self.slots[next])
+                    )
                 }
-                _ => slot,
-            };
+                Some(&next) if terms[at].is_any(&["a", "an"]) && same(at) => {
+                    grammar::article(&self.slots[next]).to_owned()
+                }
+                _ => slot.clone(),
+            }
+            .as_str();
         }
         if let Some(last) = kept.last() {
             let gap = Gap::over(self.excerpt, last + 1..terms.len());
-            text.extend([gap.closing, unclosed, gap.opening]);
+            text.extend([gap.closing, gap.opening]);
         }
         text
     }
@@ -223,7 +238,11 @@ impl<'a> Gap<'a> {
         };
         let marks = |text: &str| -> String { text.chars().filter(|&c| is_markup(c)).collect() };
         for at in terms {
-            let text = &excerpt.source[all[at - 1].span.end..all[at].span.start];
+            let Some(last) = at.checked_sub(1) else {
+                gap.opening = marks(&excerpt.source[excerpt.span.start..all[0].span.start]);
+                continue;
+            };
+            let text = &excerpt.source[all[last].span.end..all[at].span.start];
             let (closing, rest) =
                 text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
             let opening = rest.trim_start();

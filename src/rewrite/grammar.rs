@@ -197,14 +197,26 @@ pub fn faults(parse: &Parse) -> usize {
         .filter(|&(first, second)| clash(first, second))
         .count();
     let opening = terms.first().is_some_and(|t| {
-        matches!(t.class, And | Or | Of | Which | Break | Except | Mark) || t.is_verb()
+        matches!(
+            t.class,
+            And | Or | Of | Which | Break | Except | Mark | Shows
+        ) || t.is_verb()
     });
+    let subordinate = terms.first().is_some_and(super::site::is_subordinator)
+        && parse
+            .scopes
+            .first()
+            .is_some_and(|scope| scope.list.end == parse.phrases.len());
     let misworded = terms.windows(2).filter(|pair| {
         let wrong_article = pair[0].is_any(&["a", "an"]) && !pair[0].is(article(pair[1].text));
         wrong_article || pair[0].is(pair[1].text) || pair[0].is("no") && pair[1].class == Article
     });
     let phrases = (0..parse.phrases.len()).map(|at| phrase_faults(parse, at));
-    clashes + usize::from(opening) + misworded.count() + phrases.sum::<usize>()
+    clashes
+        + usize::from(opening)
+        + usize::from(subordinate)
+        + misworded.count()
+        + phrases.sum::<usize>()
 }
 
 fn clash(first: Class, second: Class) -> bool {
@@ -212,9 +224,11 @@ fn clash(first: Class, second: Class) -> bool {
     let verb = matches!(second, Copula | Remains | Lies | Shows);
     match first {
         Article => closes || verb || matches!(second, Article | At | Of | Deny | Seen),
-        At | Of | With | Deny | Evidence | Ended | Suggests | Means => closes || verb,
+        At | Of | With | Deny | Evidence | Ended | Suggests | Means => {
+            closes || verb || second == There
+        }
         Copula | Lies | Shows | There | Which | Modal | Not | And | Or | Open => closes,
-        Comma => matches!(second, Comma | Close),
+        Comma => matches!(second, Comma | Close | Break),
         Break => matches!(second, Close),
         _ => false,
     }
@@ -248,7 +262,9 @@ fn phrase_faults(parse: &Parse, at: usize) -> usize {
     let indefinite = terms[phrase.body].is_any(&["a", "an"])
         && !has(&terms[phrase.modifiers()], &[Of])
         && !terms[phrase.modifiers()].iter().any(|t| t.is("few"));
-    let dangles = phrase.predicate == phrase.head + 1 && is_adjective(&terms[phrase.head]);
+    let dangles = phrase.predicate == phrase.head + 1
+        && (is_adjective(&terms[phrase.head])
+            || terms[phrase.head].is_any(&["pleural", "pericardial"]));
     [
         first && last && there && disagrees(before, plural),
         last && !there && !relative && disagrees(after, subject),
@@ -258,6 +274,9 @@ fn phrase_faults(parse: &Parse, at: usize) -> usize {
         last && list.len() == 1 && terms[lead].iter().any(|t| t.is_any(&["neither", "either"])),
         last && dangles,
         indefinite && plural == Some(true),
+        // The left lung has no middle lobe.
+        parse.places[at].side == Some(crate::domain::Side::Left)
+            && terms[phrase.all()].iter().any(|t| t.is("middle")),
     ]
     .into_iter()
     .filter(|&fault| fault)

@@ -151,7 +151,7 @@ fn copy(draft: &Draft, terms: &[Term], range: Range<usize>, head: usize) -> Stri
 }
 
 /// The place that the modifiers of the phrase at `at` give.
-pub fn prefix(draft: &Draft, site: Site, at: usize) -> String {
+fn prefix(draft: &Draft, site: Site, at: usize) -> String {
     let phrase = &site.parse.phrases[at];
     copy(draft, site.terms, phrase.modifiers(), phrase.head)
 }
@@ -186,7 +186,18 @@ pub fn give(draft: &mut Draft, terms: &[Term], phrase: &Phrase, place: &str) {
 pub fn inherit(draft: &mut Draft, lenders: &Draft, site: Site, at: usize) {
     let (parse, phrase) = (site.parse, &site.parse.phrases[at]);
     let (before, after) = match parse.places[at].source {
-        Source::Before(lender) => (prefix(lenders, site, lender), String::new()),
+        Source::Before(lender) => {
+            let (words, place) = (prefix(lenders, site, lender), &parse.places[at]);
+            let side = place
+                .side
+                .filter(|_| parse.places[lender].zoned && !place.zoned);
+            let mirrored = words != prefix(&Draft::new(site.excerpt), site, lender);
+            let side = side.map(|side| if mirrored { side.opposite() } else { side });
+            (
+                side.map_or(words, |side| name(side).to_owned()),
+                String::new(),
+            )
+        }
         Source::After(lender) => (String::new(), suffix(lenders, site, lender)),
         Source::Explained(lender) => (prefix(lenders, site, lender), suffix(lenders, site, lender)),
         Source::Own | Source::Setting => return,
@@ -201,7 +212,16 @@ pub fn inherit(draft: &mut Draft, lenders: &Draft, site: Site, at: usize) {
 }
 
 /// Moves the claim within its sentence. Neighbours that shared its place get it written out.
-pub fn in_place<'a>(site: Site<'a>, action: Action) -> Draft<'a> {
+pub fn in_place<'a>(site: Site<'a>, action: Action) -> Option<Draft<'a>> {
+    let borrows = matches!(site.parse.places[site.at].source, Source::After(_));
+    let predicated = site.terms[site.said()].iter().any(Term::is_place);
+    let slashed = site
+        .list()
+        .skip(1)
+        .any(|at| site.terms[site.parse.phrases[at].from].is("/"));
+    if (borrows || site.lends_back()) && (predicated || slashed) {
+        return None;
+    }
     let whole = Draft::new(site.excerpt);
     let mut draft = whole.clone();
     match site.parse.places[site.at].source {
@@ -219,7 +239,7 @@ pub fn in_place<'a>(site: Site<'a>, action: Action) -> Draft<'a> {
     if site.lends_back() {
         inherit(&mut draft, &whole, site, site.at - 1);
     }
-    draft
+    Some(draft)
 }
 
 /// The place that the claim borrows, mirrored for a swap, put into `draft`.

@@ -83,7 +83,7 @@ fn names(site: Site, term: &Term) -> bool {
 
 /// The claim's noun with the modifiers that are part of its name.
 fn name(site: Site) -> String {
-    if site.mention.form != Form::Noun {
+    if site.mention.form != Form::Noun || site.terms[site.phrase.head].is_elliptic() {
         return site.claim.finding.label().to_owned();
     }
     let mut draft = Draft::new(site.excerpt);
@@ -136,6 +136,7 @@ fn deny_in_place<'a>(site: Site<'a>) -> Option<Draft<'a>> {
     }
     let mut draft = Draft::new(site.excerpt);
     let said = site.said();
+    draft.delete(phrase.end..site.parse.phrases[site.sequel() - 1].end);
     if let Form::State(state) = site.mention.form {
         let verb = grammar::finite_verb(terms, said.clone()).filter(|&verb| verb < state)?;
         draft.retain(site.noun(), |t| {
@@ -147,7 +148,7 @@ fn deny_in_place<'a>(site: Site<'a>) -> Option<Draft<'a>> {
         draft.set(verb, &format!("{verb_word} not {}", shown_state(site)?));
         return Some(draft);
     }
-    if site.mention.form != Form::Noun {
+    if site.mention.form != Form::Noun || terms[phrase.head].is_elliptic() {
         return None;
     }
     let lead = &terms[phrase.lead()];
@@ -159,6 +160,7 @@ fn deny_in_place<'a>(site: Site<'a>) -> Option<Draft<'a>> {
         .modifiers()
         .filter(|&at| names(site, &terms[at]))
         .chain([phrase.head])
+        .chain(site.circumstance())
     {
         draft.set(at, whole.get(at));
     }
@@ -261,7 +263,8 @@ fn statement(site: Site) -> String {
     let mut counted = site.claim.finding.entry().countable
         && site.claim.finding != Finding::PLEURAL_EFFUSION
         && site.claim.finding != Finding::PNEUMOTHORAX;
-    if site.mention.form == Form::Noun {
+    let worded = site.mention.form == Form::Noun && !terms[phrase.head].is_elliptic();
+    if worded {
         let one_sided = site.claim.side != Some(Side::Bilateral);
         draft.retain(phrase.modifiers(), |t| {
             names(site, t) || t.is_place() && (one_sided || t.class != Class::Side)
@@ -274,14 +277,18 @@ fn statement(site: Site) -> String {
             draft.set(phrase.head, &grammar::singular(draft.get(phrase.head)));
         }
         if one_sided {
-            locate::borrow(&mut draft, site, Action::Assert);
-            place = locate::suffix(&draft, site, site.at);
+            place = match site.parse.places[site.at].source {
+                Source::After(lender) => locate::suffix(&draft, site, lender),
+                _ => locate::suffix(&draft, site, site.at),
+            };
+            if place.is_empty() {
+                locate::borrow(&mut draft, site, Action::Assert);
+            }
         }
         noun = draft.copy(phrase.body..phrase.head + 1);
         counted = grammar::takes_article(&terms[phrase.head], draft.get(phrase.head));
     }
-    let unsaid =
-        site.mention.form != Form::Noun || site.parse.places[site.at].source == Source::Setting;
+    let unsaid = !worded || site.parse.places[site.at].source == Source::Setting;
     if let Some(side @ (Side::Left | Side::Right)) =
         site.claim.side.filter(|_| unsaid && place.is_empty())
     {
@@ -293,9 +300,9 @@ fn statement(site: Site) -> String {
         "is"
     };
     let article = if counted { grammar::article(&noun) } else { "" };
-    format!("{article} {noun} {verb} present {place}")
-        .trim()
-        .to_owned()
+    let circumstance = Draft::new(site.excerpt).copy(site.circumstance());
+    let words = [article, &noun, verb, "present", &place, &circumstance];
+    Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(" ")
 }
 
 fn relocate(site: Site, action: Action) -> Options {
@@ -305,13 +312,17 @@ fn relocate(site: Site, action: Action) -> Options {
             0 => [own, rest.render()],
             _ => [rest.render(), own],
         });
-    vec![Some(alone(locate::in_place(site, action).render())), apart]
+    vec![
+        locate::in_place(site, action).map(|draft| alone(draft.render())),
+        apart,
+    ]
 }
 
 /// The claim as a sentence of its own, in its new place.
 fn restate(site: Site, action: Action) -> Option<String> {
     let (terms, phrase, lead, said) = (site.terms, site.phrase, site.lead(), site.said());
     if site.is_one_word()
+        || site.sequel() > site.list().end
         || site
             .dependent()
             .is_some_and(|next| next.link == Link::Explains)

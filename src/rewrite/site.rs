@@ -6,7 +6,7 @@ use crate::domain::{Action, Claim, Finding, Polarity, Region};
 use crate::report::excerpt::Excerpt;
 use crate::report::mentions::{Form, Mention};
 use crate::report::parse::Parse;
-use crate::report::phrases::{Link, Phrase, has};
+use crate::report::phrases::{Link, Phrase, has, is_adverbial};
 use crate::report::place::{Place, Source};
 use crate::report::terms::Term;
 use crate::report::vocabulary::Class::*;
@@ -89,14 +89,49 @@ pub fn hedge(lead: &[Term]) -> &'static str {
     }
 }
 
-/// Whether a phrase only names the subject of the next: "lungs without effusion".
-pub fn is_bare_subject(parse: &Parse, at: usize) -> bool {
+/// Whether a phrase only prepares the next: "lungs without effusion", "since yesterday, …".
+pub fn is_preamble(parse: &Parse, at: usize) -> bool {
     let own = &parse.terms[parse.phrases[at].all()];
     let whole = |t: &Term| is_glue(t) || t.is("chest") || t.part().is_some_and(|part| part.whole);
     let next = parse.phrases.get(at + 1);
-    own.iter().all(whole)
+    let subject = own.iter().all(whole)
         && !has(own, &[Deny, Not])
-        && next.is_some_and(|next| next.link == Link::With)
+        && next.is_some_and(|next| next.link == Link::With);
+    subject || at == 0 && parse.phrases.len() == 2 && is_adverbial(own)
+}
+
+/// Whether a word opens a clause that cannot stand alone.
+pub fn is_subordinator(term: &Term) -> bool {
+    matches!(term.class, Except | With)
+        || term.is_any(&[
+            "although", "though", "while", "whereas", "because", "despite",
+        ])
+}
+
+/// Whether a phrase says something that needs no other phrase to be understood.
+fn stands(parse: &Parse, at: usize) -> bool {
+    let (terms, phrase) = (&parse.terms, &parse.phrases[at]);
+    let own = &terms[phrase.all()];
+    let points_back = own
+        .iter()
+        .any(|t| t.class == Pronoun || t.is_any(&["its", "their"]));
+    let claims = parse.mentions.iter().any(|mention| mention.phrase == at);
+    let said = own.iter().chain(terms[parse.said(at)].iter());
+    let described = said
+        .clone()
+        .any(|t| matches!(t.class, State | Time | Remains | Deny | Not))
+        || parse.lent_state(at).is_some();
+    let thing = has(own, &[Part, Summary, Study]) && described;
+    let unknown = terms[phrase.head].class == Unknown
+        && !terms[phrase.head].is("xxxx")
+        && !has(&terms[phrase.link_terms()], &[Which]);
+    let listed = unknown && phrase.link != Link::Comma && phrase.link != Link::Explains;
+    !points_back
+        && (claims
+            || thing
+            || listed
+            || parse.scopes[at].silent
+            || parse.polarity(at) == Polarity::Absent)
 }
 
 /// The stretches of `range` that give a place, each with its preposition.
@@ -121,14 +156,22 @@ pub fn place_runs(terms: &[Term], range: Range<usize>, head: usize) -> Vec<Range
                 || super::grammar::is_adjective(&terms[next - 1]);
             match term.class {
                 Side | Part | Position => end = next + 1,
-                Unknown | Aspect if opens && unfinished => end = next + 1,
+                Unknown | Aspect | Feature if opens && unfinished => end = next + 1,
                 And | Or | Comma | Article | At | Degree | Aside => {}
                 Unknown | Number | Kind | Plain if opens => {}
                 Of if term.is_any(&["of", "to", "than"]) => {}
                 _ => break,
             }
         }
-        if terms[at..end].iter().any(Term::is_place) {
+        // "The lungs show" names a subject, not a place.
+        let subject = !opens
+            && terms[at..end]
+                .iter()
+                .all(|t| t.part().is_some_and(|part| part.whole))
+            && terms
+                .get(end)
+                .is_some_and(|t| t.is_verb() || t.class == Shows);
+        if terms[at..end].iter().any(Term::is_place) && !subject {
             let lead_in = |t: &Term| {
                 matches!(t.class, Degree | Comma)
                     || t.is_any(&[
@@ -186,10 +229,67 @@ impl<'a> Site<'a> {
         self.parse.phrases[self.list().start].link
     }
 
-    /// The phrase after its list, if that hangs on the list.
+    /// The first phrase after its list and after those that only describe it: "with smooth
+    /// margins", "which may be an artifact".
+    pub fn sequel(&self) -> usize {
+        let (parse, terms, end) = (self.parse, self.terms, self.list().end);
+        let describes = |&at: &usize| {
+            let list = parse.scopes[at].list.clone();
+            let (link, own) = (
+                parse.phrases[list.start].link,
+                &terms[parse.phrases[at].all()],
+            );
+            let silent =
+                parse.scopes[at].silent || parse.mentions.iter().any(|m| list.contains(&m.phrase));
+            let feature = has(own, &[Feature]) && matches!(link, Link::With | Link::Comma);
+            !silent
+                && (link == Link::Explains || feature)
+                && !own.iter().any(|t| t.state() == Some("normal"))
+        };
+        match self.list().len() == 1 && !self.is_denied() && !self.is_one_word() {
+            true => end + (end..parse.phrases.len()).take_while(describes).count(),
+            false => end,
+        }
+    }
+
+    /// The phrase after it, if that hangs on its list.
     pub fn dependent(&self) -> Option<&'a Phrase> {
-        let next = self.parse.phrases.get(self.list().end)?;
+        let next = self.parse.phrases.get(self.sequel())?;
         matches!(next.link, Link::With | Link::Explains).then_some(next)
+    }
+
+    /// Whether the phrases beside it still make sense without it.
+    pub fn is_separable(&self) -> bool {
+        let (parse, list) = (self.parse, self.list());
+        let next = if self.at + 1 < list.end {
+            self.at + 1
+        } else {
+            self.sequel()
+        };
+        let followed = next == parse.phrases.len()
+            || stands(parse, next)
+            || self.claim.finding == Finding::CARDIOMEGALY && next < list.end;
+        // "Mixed interstitial and alveolar infiltrate", "at the junction of the middle and outer thirds".
+        let torn_before = self.at > 0
+            && self.terms[parse.phrases[self.at - 1].end - 1].is_modifier()
+            && !stands(parse, self.at - 1)
+            && self.at > list.start
+            && self.mention.form == Form::Noun;
+        let torn_after = next < parse.phrases.len()
+            && parse.phrases[next].link == Link::And
+            && has(&self.terms[self.phrase.head..self.phrase.end], &[At, Of])
+            && self.terms[parse.phrases[next].body].is_place()
+            && !parse.mentions.iter().any(|m| m.phrase == next)
+            && parse.phrases[next].said().is_empty();
+        (followed || self.is_denied() && next < list.end) && !torn_before && !torn_after
+    }
+
+    /// The words that tell when it was looked for: "after thoracentesis".
+    pub fn circumstance(&self) -> Range<usize> {
+        let opens =
+            |&at: &usize| self.terms[at].is_any(&["after", "following", "status post", "s/p"]);
+        let start = (self.phrase.head..self.phrase.end).find(opens);
+        start.unwrap_or(self.phrase.end)..self.phrase.end
     }
 
     /// Its phrase's words, without any opening that belongs to the whole sentence ("Also, …").
@@ -259,12 +359,12 @@ impl<'a> Site<'a> {
             .regions
             .iter()
             .any(|r| zones.contains(r));
-        let lung = |run: &Range<usize>| {
-            self.terms[run.clone()]
-                .iter()
-                .any(|t| t.part().is_some_and(|part| part.lung))
-        };
-        matches!(self.mention.form, Form::State(_)) || !pulmonary && !self.places().iter().any(lung)
+        let is_lung = |term: &Term| term.part().is_some_and(|part| part.lung && !part.whole);
+        let lung = |run: &Range<usize>| self.terms[run.clone()].iter().any(is_lung);
+        match self.mention.form {
+            Form::State(_) => !is_lung(&self.terms[self.mention.term]),
+            _ => self.claim.side.is_some() && !pulmonary && !self.places().iter().any(lung),
+        }
     }
 
     /// Whether the next phrase of its list takes its place from this one's modifiers.

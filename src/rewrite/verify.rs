@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::draft::is_markup;
-use super::grammar;
 use super::site::{self, Site, is_glue, place_runs};
+use super::{grammar, locate};
 use crate::domain::{Action, Claim, Finding, Polarity, Region, Side};
 use crate::report::excerpt::Excerpt;
 use crate::report::mentions::{Form, Mention};
@@ -17,9 +17,9 @@ use crate::report::terms::Term;
 use crate::report::vocabulary::Class::{self, *};
 
 /// The words that an edit may bring to any sentence. None can change a claim unnoticed.
-const FREE_WORDS: [&str; 22] = [
-    "a", "an", "the", "is", "are", "was", "were", "has", "have", "there", "and", "or", "with",
-    "no", "not", "present", "seen", "absent", "in", "on", "of", "without",
+const FREE_WORDS: [&str; 18] = [
+    "a", "an", "the", "is", "are", "there", "and", "or", "with", "no", "not", "present", "seen",
+    "absent", "in", "on", "of", "without",
 ];
 
 /// The unknown words that may go with a finding. More probably tell of something else.
@@ -90,9 +90,29 @@ pub fn holds(site: Site, action: Action, after: &[Excerpt]) -> bool {
     (1..=2).contains(&after.len())
         && signs_hold(site.excerpt.text(), after[0].source)
         && faults <= grammar::faults(site.parse)
+        && contradictions(after.iter().map(|one| &one.parse)) <= contradictions([site.parse])
         && !adds_words(site, action, after[0].source)
         && edited_claim(site, action, after)
             .is_some_and(|edited| phrases_hold(site, action, after, edited))
+}
+
+/// The stated claims that a denial among the same sentences rules out.
+fn contradictions<'a>(parses: impl IntoIterator<Item = &'a Parse<'a>>) -> usize {
+    let claims = parses
+        .into_iter()
+        .flat_map(|parse| &parse.mentions)
+        .map(|m| &m.claim);
+    let (denied, stated): (Vec<&Claim>, Vec<&Claim>) =
+        claims.partition(|c| c.polarity == Polarity::Absent);
+    let denies = |denial: &Claim, claim: &Claim| {
+        let covered =
+            matches!(denial.side, None | Some(Side::Bilateral)) || denial.side == claim.side;
+        denial.finding == claim.finding && covered && !denial.qualifiers.limited
+    };
+    stated
+        .iter()
+        .filter(|claim| denied.iter().any(|denial| denies(denial, claim)))
+        .count()
 }
 
 /// No new kind of sign, and brackets and emphasis as balanced as they were.
@@ -149,6 +169,19 @@ fn adds_words(site: Site, action: Action, after: &str) -> bool {
         _ => "possible probable",
     };
     known.extend(stems(checked_by_phrase));
+    let agreed = site
+        .terms
+        .iter()
+        .flat_map(|term| [false, true].map(|plural| grammar::agree(term, plural)));
+    known.extend(
+        agreed
+            .flatten()
+            .flat_map(|verb| Vec::from_iter(stems(&verb))),
+    );
+    let claims = site.parse.mentions.iter().map(|m| &m.claim);
+    known.extend(claims.flat_map(|claim| {
+        stems(claim.finding.label()).chain(claim.side.map(|side| locate::name(side).to_owned()))
+    }));
     stems(after).any(|word| !known.contains(&word))
 }
 
@@ -161,15 +194,10 @@ fn edited_claim<'a>(
     action: Action,
     after: &'a [Excerpt<'a>],
 ) -> Option<Option<Found<'a>>> {
-    let all = || {
-        after.iter().flat_map(|one| {
-            one.parse
-                .mentions
-                .iter()
-                .map(|mention| (&one.parse, mention))
-        })
-    };
-    let mut left: Vec<Found> = all().filter(|(_, m)| !m.claim.qualifiers.blanket).collect();
+    let all = after
+        .iter()
+        .flat_map(|one| one.parse.mentions.iter().map(|m| (&one.parse, m)));
+    let mut left: Vec<Found> = all.filter(|(_, m)| !m.claim.qualifiers.blanket).collect();
     let mut take = |test: &dyn Fn(&Gist) -> bool| {
         let at = left.iter().position(|(_, m)| test(&Gist::of(&m.claim)))?;
         Some(left.remove(at))
@@ -193,12 +221,9 @@ fn edited_claim<'a>(
             let narrowed = mention.claim.qualifiers.limited
                 && site.claim.qualifiers.zoned == mention.claim.qualifiers.zoned
                 && !site.is_anchored();
-            let belied = |(_, m): Found| {
-                m.claim.qualifiers.blanket
-                    && !m.claim.qualifiers.limited
-                    && m.claim.finding == gist.finding
-            };
-            !narrowed && !(action == Action::Assert && all().any(belied))
+            // "No opacity to suggest pneumonia" cannot lose its pneumonia and stay true.
+            let derived = action == Action::Assert && site.link() == Link::Explains;
+            !derived && (!narrowed || !site.circumstance().is_empty())
         }
         _ => true,
     };
@@ -279,6 +304,18 @@ impl<'a> Reading<'a> {
                 ),
             );
         }
+        words.extend(
+            parse.places[self.at]
+                .side
+                .map(|side| locate::name(side).to_owned()),
+        );
+        let head = &parse.terms[parse.phrases[self.at].head];
+        words.extend(
+            head.finding()
+                .filter(|_| head.is_elliptic())
+                .into_iter()
+                .flat_map(|f| stems(f.label())),
+        );
         if let Some(state) = parse.lent_state(self.at) {
             words.extend(
                 self.words(
@@ -293,6 +330,12 @@ impl<'a> Reading<'a> {
             words.push(site::hedge(&parse.terms[lead]).to_owned());
         }
         words
+    }
+
+    /// Whether it names several of a finding.
+    fn is_plural(&self) -> bool {
+        let head = &self.parse.terms[self.parse.phrases[self.at].head];
+        head.class == Class::Finding && grammar::is_plural(head.text)
     }
 
     /// Denied, hedged or advised, which glue and word order decide.
@@ -321,7 +364,9 @@ fn phrases_hold(site: Site, action: Action, after: &[Excerpt], edited: Option<Fo
     };
     let (mut own, mut others): (Vec<Reading>, Vec<Reading>) = readings.partition(is_edited);
     let mut next = 0;
-    for at in (0..site.parse.phrases.len()).filter(|&at| at != site.at) {
+    let described = site.list().end..site.sequel();
+    let goes = |at: &usize| action == Action::Negate && described.contains(at);
+    for at in (0..site.parse.phrases.len()).filter(|at| *at != site.at && !goes(at)) {
         let before = Reading {
             parse: site.parse,
             at,
@@ -335,7 +380,7 @@ fn phrases_hold(site: Site, action: Action, after: &[Excerpt], edited: Option<Fo
                 others.remove(next);
             }
             None if before.all().is_empty()
-                || at < site.at && site::is_bare_subject(site.parse, at) => {}
+                || at < site.at && site::is_preamble(site.parse, at) => {}
             None => return false,
         }
     }
@@ -346,8 +391,11 @@ fn phrases_hold(site: Site, action: Action, after: &[Excerpt], edited: Option<Fo
     let edited = own.pop();
     match action {
         Action::Negate | Action::Assert => {
-            edited.is_none_or(|after| is_plain(site, action, &before, &after))
-                && remainder_holds(site, &before, &others)
+            let plain = match edited {
+                Some(after) => is_plain(site, action, &before, &after),
+                None => site.circumstance().is_empty(),
+            };
+            plain && remainder_holds(site, &before, &others)
         }
         _ => others.is_empty() && edited.is_some_and(|after| moved(site, action, &before, &after)),
     }
@@ -355,8 +403,8 @@ fn phrases_hold(site: Site, action: Action, after: &[Excerpt], edited: Option<Fo
 
 fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
     let (parse, terms, at) = (site.parse, site.terms, before.at);
-    let heir = parse.scopes[at].list.start == site.list().end && site.list().len() == 1;
-    let promoted = heir && parse.phrases[site.list().end].link == Link::Explains;
+    let heir = parse.scopes[at].list.start == site.sequel() && site.list().len() == 1;
+    let promoted = heir && parse.phrases[site.sequel()].link == Link::Explains;
     let mate = site.list().contains(&at);
     let mut optional: Vec<usize> = Vec::new();
     if mate && site.owns_predicate_place() {
@@ -371,7 +419,7 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
         let hedge = matches!(
             terms[term].class,
             Maybe | Modal | Suggests | Means | Degree | Of
-        );
+        ) || terms[term].is("xxxx");
         !(optional.contains(&term)
             || heir && site::is_tie(&terms[term])
             || promoted && hedge && parse.lead(at).contains(&term)
@@ -386,6 +434,13 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
     {
         allowed.push("otherwise".to_owned());
     }
+    if mate && site.is_denied() {
+        // A denial only grows narrower by the modifiers that opened its list.
+        let opening = parse.phrases[site.list().start].modifiers();
+        allowed.extend(
+            before.words(opening.filter(|&at| matches!(terms[at].class, Other | Kind | Plain))),
+        );
+    }
     // "Mediastinal and cardiac contours" share a noun.
     if mate && grammar::is_adjective(&terms[parse.phrases[at].predicate - 1]) {
         allowed.extend(before.words(site.noun()).pop());
@@ -393,13 +448,16 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
     let link = |r: &Reading| r.parse.phrases[r.parse.scopes[r.at].list.start].link;
     let tied = |r: &Reading| {
         let first = &r.parse.phrases[r.parse.scopes[r.at].list.start];
-        let link = r.parse.terms[first.link_terms()].iter();
+        let link = r.parse.terms[first.link_terms()]
+            .iter()
+            .filter(|_| first.from > 0 || site.parse.scopes[0].list.end < site.at);
         Vec::from_iter(
             link.filter(|t| t.class == Except || t.class == With && !t.is("with"))
                 .map(|t| t.text.to_lowercase()),
         )
     };
     before.stance() == after.stance()
+        && before.is_plural() == after.is_plural()
         && (heir
             || tied(before) == tied(after)
                 && (link(before) == Link::Explains) == (link(after) == Link::Explains))
@@ -412,11 +470,7 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
 fn is_plain(site: Site, action: Action, before: &Reading, after: &Reading) -> bool {
     let mut allowed = before.understood();
     allowed.extend(naming_words(site));
-    allowed.extend(
-        site.claim
-            .side
-            .map(|side| super::locate::name(side).to_owned()),
-    );
+
     let plain = |term: &Term| match term.class {
         Size | Number | Time | Change | Prior | Remains | Gone | Ended | Maybe | Modal
         | Suggests | Means | Degree | Other | Unknown | OtherView => false,
@@ -438,11 +492,16 @@ fn is_plain(site: Site, action: Action, before: &Reading, after: &Reading) -> bo
         }
         _ => true,
     };
+    let circumstance = before.words(site.circumstance());
     let mut terms = after
         .own()
         .chain(after.shared())
         .map(|at| &after.parse.terms[at]);
-    terms.all(plain) && within(&after.all(), &allowed)
+    terms.all(|term| {
+        plain(term) || !circumstance.is_empty() && within(&substance([term]), &circumstance)
+    }) && (before.is_plural() || !after.is_plural() || site.mention.form != Form::Noun)
+        && in_order(&circumstance, &after.all())
+        && within(&after.all(), &allowed)
 }
 
 /// Whether the words that went with the claim were its own, and what is `left` of its phrase is
@@ -480,10 +539,12 @@ fn remainder_holds(site: Site, before: &Reading, left: &[Reading]) -> bool {
                 && terms[at].state().is_some_and(|s| {
                     ["clear", "intact", "sharp", "midline"].contains(&s)
                         || s == "normal" && state.is_none()
+                        || terms[at].is_state_noun() && site.is_denied()
                 })
         }
+        // "(With an effusion) is stable".
+        Close => at + 1 < site.phrase.end && !has(&terms[site.phrase.all()], &[Open]),
         Advice | If | History => true,
-        Of => terms[at].is_any(&["after", "following", "status post", "s/p"]),
         _ => false,
     });
     allowed.extend(stems("mediastinal mediastinum"));
@@ -499,6 +560,7 @@ fn remainder_holds(site: Site, before: &Reading, left: &[Reading]) -> bool {
         .to_ascii_lowercase()
         .contains("mediastin");
     !says_more
+        && site.is_separable()
         && unknown.count() <= LOST_UNKNOWN_MAX_WORDS
         && (left.is_empty() || shared && left.len() == 1 && mediastinum(&left[0]))
 }
@@ -532,6 +594,7 @@ fn moved(site: Site, action: Action, before: &Reading, after: &Reading) -> bool 
         .map(|at| &after.parse.terms[at]);
     let words = substance(new.filter(|term| !sided(term)));
     before.stance() == after.stance()
+        && before.is_plural() == after.is_plural()
         && in_order(&before.words(before.own().filter(stays)), &words)
         && within(&before.words(before.shared().filter(stays)), &words)
         && within(&words, &before.understood())
