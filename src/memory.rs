@@ -257,6 +257,24 @@ pub fn make_room(bytes: u64) {
     }
 }
 
+/// Makes `file` one block of `bytes`. A large block asks for huge pages, since faulting a film in
+/// 4 KiB at a time costs more than receiving it.
+pub fn grow_to(file: &mut Vec<u8>, bytes: usize) {
+    if file.capacity() >= bytes {
+        return;
+    }
+    file.reserve_exact(bytes - file.len());
+    #[cfg(target_os = "linux")]
+    if bytes as u64 >= MAPPED_MIN_BYTES {
+        // SAFETY: the advice changes no contents, and every page that it covers holds part of `file`.
+        unsafe {
+            let before = file.as_ptr().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = file.as_mut_ptr().wrapping_sub(before);
+            libc::madvise(start.cast(), before + bytes, libc::MADV_HUGEPAGE);
+        }
+    }
+}
+
 /// What this process holds in memory now, where Linux says.
 pub fn resident_bytes() -> Option<u64> {
     proc_bytes("/proc/self/status", "VmRSS:")

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::budget::{REPORT_FILE_MAX_BYTES, STUDY_MAX_BYTES, STUDY_MAX_IMAGES};
-use crate::memory::Size;
+use crate::memory::{self, Size};
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -39,7 +39,8 @@ pub fn bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     let too_large = || format!("{} is larger than {}", name(path), Size(max_bytes));
     let declared = path.metadata().map_or(0, |file| file.len());
     ensure!(declared <= max_bytes, too_large());
-    let mut bytes = Vec::with_capacity(declared as usize);
+    let mut bytes = Vec::new();
+    memory::grow_to(&mut bytes, declared as usize);
     let mut bounded = open(path)?.take(max_bytes + 1);
     (bounded.read_to_end(&mut bytes)).with_context(|| cannot_read(path))?;
     ensure!(bytes.len() as u64 <= max_bytes, too_large());

@@ -144,7 +144,7 @@ impl<'a> Upload<'a> {
                 }
                 // By now the memory is reserved. One block spares the copies of growing.
                 if length > PLACE_UPLOAD_BYTES && name == "image" {
-                    bytes.reserve_exact(left_bytes as usize - bytes.len());
+                    memory::grow_to(&mut bytes, left_bytes as usize);
                 }
                 bytes.extend_from_slice(&chunk);
             }

@@ -92,7 +92,15 @@ fn the_public_chests_are_checked_and_the_other_files_are_not() {
     assert!(files.len() >= 8);
     for entry in files {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        let reply = server.correct(&shared_file(format!("dicom/{name}")), DRAFT);
+        let file = shared_file(format!("dicom/{name}"));
+        let mut reply = server.correct(&file, DRAFT);
+        // This film is stored mirrored: its R marker is on the picture's right, its stomach on the left.
+        if name == "chest_Monochrome1-Jpeg.dcm" {
+            let reason = reply.ok()["image"]["reason"].to_string();
+            assert!(reason.contains("mirrored"), "{reason}");
+            let righted = encoded(grey16(&read(&file)).fliph(), ImageFormat::Tiff);
+            reply = server.correct(&righted, DRAFT);
+        }
         if name.contains("JPLY") {
             reply.refused(415, "JPEG Extended (Process 2 & 4)");
             continue;
