@@ -2,6 +2,7 @@
 
 mod canvas;
 mod dicom;
+mod levels;
 mod preview;
 mod raster;
 mod reduce;

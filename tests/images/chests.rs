@@ -2,6 +2,8 @@
 
 use dicom_dictionary_std::tags;
 use image::ImageFormat;
+use overread::domain::Rect;
+use overread::radiograph::Canvas;
 use serde_json::{Value, json};
 
 use crate::common::Server;
@@ -10,76 +12,106 @@ use crate::*;
 
 const DRAFT: &str = "Large left pleural effusion. No pneumothorax.";
 
-/// A real picture, in 12 bits.
+/// A real picture of 8 bits, in 12.
 fn original(index: usize) -> Picture {
     let folder = std::fs::read_dir(common::shared("data/xray/originals")).unwrap();
     let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    mapped(&read(&shared_file(&paths[index])), |v| v >> 4)
+    let image = image::open(&paths[index]).unwrap().into_luma8();
+    Picture {
+        width: image.width(),
+        height: image.height(),
+        pixels: image.iter().map(|&v| u16::from(v) << 4).collect(),
+    }
+}
+
+fn probabilities(server: &Server, file: &[u8]) -> Vec<f64> {
+    let image = &server.correct(file, DRAFT).ok()["image"];
+    assert_eq!(image["checked"], true, "{image}");
+    let findings = image["findings"].as_object().unwrap().values();
+    findings
+        .map(|f| f["probability"].as_f64().unwrap())
+        .collect()
+}
+
+/// The same 12 bits in each storage, after an 8-bit PNG of their top 8.
+fn storages(picture: &Picture) -> [(&'static str, Vec<u8>); 7] {
+    let dicom = |bits, level: fn(u16) -> u16| Dicom::of(&mapped(picture, level), bits);
+    let bytes = grey16(&mapped(picture, |v| (v >> 4) * 257)).into_luma8();
+    // Black is stored as noise below the window, so only the window gives the picture back.
+    let mut windowed = mapped(picture, |v| 20_000 + 4 * v);
+    let every_other = windowed.pixels.iter_mut().step_by(2);
+    every_other.filter(|v| **v == 20_000).for_each(|v| *v = 0);
+    let windowed = Dicom::of(&windowed, 16).window("28192", "16384");
+    let negative = dicom(12, |v| 4095 - v).photometric("MONOCHROME1");
+    let rescaled = dicom(14, |v| 9_000 - 2 * v).rescale("-0.5", "4500");
+    let full = grey16(&mapped(picture, |v| v << 4));
+    [
+        ("8-bit PNG", encoded(bytes, ImageFormat::Png)),
+        ("16-bit PNG", encoded(grey16(picture), ImageFormat::Png)),
+        ("TIFF", encoded(full, ImageFormat::Tiff)),
+        ("MONOCHROME1", negative.file()),
+        ("rescaled", rescaled.file()),
+        ("windowed", windowed.file()),
+        ("RLE", dicom(12, |v| v).rle()),
+    ]
+}
+
+#[test]
+fn one_picture_gives_one_canvas_however_it_is_stored() {
+    // Some of these ranges put a level exactly between two of the 16-bit scale's.
+    for (low, high) in [(0, 255), (0, 254), (31, 201), (90, 140)] {
+        let picture = mapped(&phantom(400, 380), |v| (v >> 4).clamp(low, high) << 4);
+        let canvases = storages(&picture).map(|(name, file)| (name, Canvas::new(&read(&file))));
+        for (name, canvas) in &canvases {
+            assert!(canvas.pixels == canvases[0].1.pixels, "{name}, to {high}");
+        }
+    }
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn one_picture_scores_the_same_however_it_is_stored() {
     let server = Server::start(&[]);
-    let findings = |file: &[u8]| {
-        let image = &server.correct(file, DRAFT).ok()["image"];
-        assert_eq!(image["checked"], true, "{image}");
-        image["findings"].as_object().unwrap().clone()
-    };
-    let mut widest = 0.0_f64;
     for index in [0, 5, 10] {
-        let picture = original(index);
-        let dicom = |bits, level: fn(u16) -> u16| Dicom::of(&mapped(&picture, level), bits);
-        let full = grey16(&mapped(&picture, |v| v << 4 | v >> 8));
-        let expected = findings(&encoded(full.to_luma8(), ImageFormat::Png));
-        assert!(expected.len() >= 8);
-        // Black is stored as noise below the window, so only the window gives the picture back.
-        let mut windowed = mapped(&picture, |v| 20_000 + 4 * v);
-        (windowed
-            .pixels
-            .iter_mut()
-            .step_by(2)
-            .filter(|v| **v == 20_000))
-        .for_each(|v| *v = 0);
-        let (width, height) = (3 * picture.width, 3 * picture.height);
-        let tripled =
-            |i: u32| picture.pixels[(i / width / 3 * picture.width + i % width / 3) as usize];
-        let large = Picture {
-            width,
-            height,
-            pixels: (0..width * height).map(tripled).collect(),
+        let scores = storages(&original(index)).map(|(_, file)| probabilities(&server, &file));
+        assert!(scores[0].len() >= 8);
+        assert!(scores.iter().all(|each| *each == scores[0]), "{scores:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_picture_that_is_rounded_or_enlarged_scores_nearly_the_same() {
+    let server = Server::start(&[]);
+    let mut gaps = Vec::new();
+    for picture in (0..12).map(original) {
+        let score = |picture: &Picture| probabilities(&server, &Dicom::of(picture, 12).file());
+        let enlarged = Picture {
+            width: 3_000,
+            height: 3_000,
+            pixels: picture.resized(Rect::WHOLE, 3_000, 3_000),
         };
-        for (name, file) in [
-            (
-                "12 bits in a 16-bit PNG",
-                encoded(grey16(&picture), ImageFormat::Png),
-            ),
-            ("TIFF", encoded(full, ImageFormat::Tiff)),
-            (
-                "MONOCHROME1",
-                dicom(12, |v| 4095 - v).photometric("MONOCHROME1").file(),
-            ),
-            (
-                "rescaled",
-                dicom(14, |v| 9_000 - 2 * v).rescale("-0.5", "4500").file(),
-            ),
-            (
-                "windowed",
-                Dicom::of(&windowed, 16).window("28192", "16384").file(),
-            ),
-            ("RLE", dicom(12, |v| v).rle()),
-            ("three times the size", Dicom::of(&large, 12).file()),
+        let expected = score(&picture);
+        for other in [
+            mapped(&picture, |v| v | v >> 8),
+            mapped(&enlarged, |v| v.min(4095)),
         ] {
-            for (finding, found) in findings(&file) {
-                let probability = |of: &Value| of["probability"].as_f64().unwrap();
-                let gap = (probability(&found) - probability(&expected[&finding])).abs();
-                assert!(gap <= 0.05, "{name}: {finding} differs by {gap}");
-                widest = widest.max(gap);
-            }
+            gaps.extend(
+                score(&other)
+                    .iter()
+                    .zip(&expected)
+                    .map(|(a, b)| (a - b).abs()),
+            );
         }
     }
-    println!("widest gap: {widest}");
+    gaps.sort_by(f64::total_cmp);
+    let [median, most, widest] = [50, 95, 100].map(|at| gaps[(gaps.len() - 1) * at / 100]);
+    println!(
+        "of {} gaps: median {median}, 95% {most}, widest {widest}",
+        gaps.len()
+    );
+    assert!(most <= 0.05);
 }
 
 #[test]

@@ -23,8 +23,7 @@ pub(super) fn present(frame: Frame, set: &DataSet) -> Picture {
         let level = picture.pixels[real];
         fill(&mut picture, &padded, level);
     }
-    let (low, high) =
-        (picture.pixels.iter()).fold((u16::MAX, 0), |(low, high), &v| (low.min(v), high.max(v)));
+    let (low, high) = picture.levels().into_inner();
     let modality = Transform::modality(set, zero > 0);
     let stored = |level: u16| f64::from(level) - f64::from(zero);
     let mut values: Vec<f64> = (low..=high).map(|v| modality.apply(stored(v))).collect();
@@ -41,17 +40,10 @@ pub(super) fn present(frame: Frame, set: &DataSet) -> Picture {
         }
     }
 
-    let (least, most) =
-        (values.iter()).fold((f64::MAX, f64::MIN), |(a, b), &v| (a.min(v), b.max(v)));
-    let gain = 65_535.0 / (most - least);
     // PS3.3 C.7.6.3.1.2 and C.8.11.3.1.2: MONOCHROME1 and INVERSE state one inversion, not two.
     let monochrome1 = set.is(tags::PHOTOMETRIC_INTERPRETATION, "MONOCHROME1");
-    let flip = if monochrome1 { u16::MAX } else { 0 };
-    let mut table = Box::new([0_u16; 1 << 16]);
-    for (entry, value) in table[low.into()..].iter_mut().zip(values) {
-        *entry = ((value - least) * gain + 0.5) as u16 ^ flip;
-    }
-    (picture.pixels.iter_mut()).for_each(|level| *level = table[usize::from(*level)]);
+    let polarity = if monochrome1 { -1.0 } else { 1.0 };
+    picture.relevel(low, values.iter().map(|value| polarity * value));
 
     // Where the two contradict each other, viewers differ on which to believe: so ask the picture.
     let contradiction = if monochrome1 { "IDENTITY" } else { "INVERSE" };

@@ -11,12 +11,14 @@ use super::reduce::{Job, Reducer, luma};
 use super::{ImageError, Picture};
 
 pub(super) fn decode(bytes: &[u8], job: &mut Job) -> Result<Picture, ImageError> {
-    let (picture, orientation) = match bytes {
+    let (mut picture, orientation) = match bytes {
         [0x89, b'P', b'N', b'G', ..] => png::decode(bytes, job),
         [0xFF, 0xD8, 0xFF, ..] => jpeg::decode(bytes, job),
         [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::decode(bytes, job),
         _ => Err(ImageError::UnknownFormat),
     }?;
+    let levels = picture.levels();
+    picture.relevel(*levels.start(), levels.map(f64::from));
     Ok(match orientation {
         Some(orientation) => turn(picture, orientation),
         None => picture,
