@@ -4,6 +4,7 @@ Usage: python -m benches.networks. The float networks have the shipped shapes an
 weights with untrained heads, which does for timing.
 """
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -26,6 +27,8 @@ from quantize.heads import ShippedAnatomy, ShippedFindings, Strangeness
 BACKBONE = "facebook/dinov2-small"
 WINDOW_S = 2.0
 THREADS = (1, 2)
+#: Holds tract to the kernels of a CPU that has nothing newer than AVX2.
+AVX2_ONLY = {"TRACT_CPU_ISA": "-avx512f,-avx512vnni,-avxvnni,-amx-int8"}
 
 Work = Callable[[], object]
 
@@ -60,9 +63,9 @@ def float_networks() -> Networks:
     }
 
 
-def tract_ms(bundle: Path, threads: int) -> float:
+def tract_ms(bundle: Path, threads: int, variables: dict[str, str] | None = None) -> float:
     command = ["cargo", "bench", "-q", "--bench", "stages", "--", "--model", str(bundle), "--networks", str(threads)]
-    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=os.environ | (variables or {})).stdout)
 
 
 def eager(networks: Networks, threads: int) -> Work:
@@ -129,6 +132,8 @@ def table() -> str:
             "f32 in tract": lambda threads: tract_ms(floats, threads),
             "f32 in PyTorch eager": lambda threads: best_ms(lambda inside: eager(networks, inside), threads),
             f"int8 in onnxruntime ({best.name})": lambda threads: in_runtime(best, threads),
+            "Overread, AVX2 kernels only": lambda threads: tract_ms(Path("models"), threads, AVX2_ONLY),
+            "f32 in tract, AVX2 kernels only": lambda threads: tract_ms(floats, threads, AVX2_ONLY),
         }
         times = {name: [measure(threads) for threads in THREADS] for name, measure in rows.items()}
     ours = next(iter(times.values()))

@@ -138,6 +138,23 @@ fn the_patients_left_is_on_the_right_of_the_picture() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn older_cpus_kernels_give_the_same_answer() {
+    let usual = &read([sample()])[0];
+    let image = repo("models/sample/chest.png");
+    let report = repo("models/sample/draft.txt");
+    for without in ["-avx512f,-avx512vnni", "-avx512f,-avx512vnni,-avxvnni"] {
+        let output = common::overread(&["correct", "--json"])
+            .args([Path::new("--image"), &image, Path::new("--report"), &report])
+            .env("TRACT_CPU_ISA", without)
+            .output()
+            .unwrap();
+        let older = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(largest_gap(usual, &older) < 0.01, "{without}");
+    }
+}
+
+#[test]
 fn a_damaged_bundle_is_refused_by_its_fault() {
     let with = |name: &str, change: fn(Vec<u8>) -> Vec<u8>, words: &str| {
         let folder = tempfile::tempdir().unwrap();

@@ -1,95 +1,12 @@
-//! A pre-norm transformer block: 8-bit weights by output, 8-bit activations by token, float attention.
+//! A pre-norm transformer block: 8-bit linear layers, and attention in float.
 
 use std::cell::RefCell;
 
 use tract_core::internal::*;
 
-use super::lanes::{self, LANES, Lanes, Rescale};
-use super::product::{Matrix, Packed, Product};
-
-#[derive(Debug)]
-pub struct Linear {
-    product: Product,
-    weight: Packed,
-    scale: Vec<f32>,
-    bias: Vec<f32>,
-    /// Shrinks the inputs that have outliers, so that they do not set the step for the rest.
-    smoothing: Vec<f32>,
-}
-
-/// A panel of tokens in 8 bits.
-struct Quantized {
-    packed: Packed,
-    step: Lanes,
-}
-
-impl Linear {
-    /// `weight` is outputs x inputs.
-    pub fn new(
-        weight: &Tensor,
-        scale: &Tensor,
-        bias: &Tensor,
-        smoothing: &Tensor,
-    ) -> TractResult<Self> {
-        let floats = |tensor: &Tensor| {
-            TractResult::Ok(tensor.try_as_plain_ram()?.as_slice::<f32>()?.to_vec())
-        };
-        let (scale, bias, smoothing) = (floats(scale)?, floats(bias)?, floats(smoothing)?);
-        let (outputs, inputs) = (scale.len(), smoothing.len());
-        ensure!(
-            weight.shape() == [outputs, inputs] && bias.len() == outputs,
-            "a layer's parts do not fit each other"
-        );
-        ensure!(
-            outputs > 0 && inputs > 0 && inputs % 4 == 0,
-            "a layer's inputs are not a multiple of four"
-        );
-        let product = Product::new(DatumType::I32, inputs, outputs)?;
-        let plain = weight.try_as_plain_ram()?;
-        let weight = product.pack_fixed::<i8>(Matrix {
-            items: plain.as_slice()?,
-            shape: [inputs, outputs],
-            strides: [1, inputs],
-        })?;
-        Ok(Self {
-            product,
-            weight,
-            scale,
-            bias,
-            smoothing,
-        })
-    }
-
-    fn shape(&self) -> [usize; 2] {
-        [self.smoothing.len(), self.scale.len()]
-    }
-
-    fn quantize(&self, features: &mut [Lanes]) -> TractResult<Quantized> {
-        let [step, gain] = lanes::smooth(features, &self.smoothing);
-        Ok(Quantized {
-            packed: self.product.pack_quantized(features, &gain)?,
-            step,
-        })
-    }
-
-    /// The integer sums, in the start of `scratch`, and how to rescale them.
-    fn multiply<'a>(
-        &'a self,
-        input: &'a Quantized,
-        scratch: &'a mut [Lanes],
-    ) -> TractResult<(&'a mut [Lanes], Rescale<'a>)> {
-        let sums = &mut scratch[..self.scale.len()];
-        self.product.run(&input.packed, &self.weight, sums)?;
-        Ok((
-            sums,
-            Rescale {
-                step: &input.step,
-                scale: &self.scale,
-                bias: &self.bias,
-            },
-        ))
-    }
-}
+use super::lanes::{self, LANES, Lanes};
+use super::linear::Linear;
+use super::product::{Matrix, Product};
 
 #[derive(Debug)]
 pub struct Block {

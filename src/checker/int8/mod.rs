@@ -7,8 +7,11 @@
 //!
 //! The ONNX file defines the same operator as a function of standard ones, so other runtimes load it.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod block;
 mod lanes;
+mod linear;
 mod product;
 
 use std::sync::Arc;
@@ -16,7 +19,8 @@ use std::sync::Arc;
 use tract_onnx::Onnx;
 use tract_onnx::tract_hir::internal::*;
 
-use block::{Block, Linear};
+use block::Block;
+use linear::Linear;
 
 /// The activations, and then weight, scale, bias and smoothing for each of four layers.
 const INPUTS: usize = 17;

@@ -61,6 +61,11 @@ impl Product {
         })
     }
 
+    #[cfg(target_arch = "x86_64")]
+    pub fn kernel_name(&self) -> &str {
+        self.kernel.name()
+    }
+
     /// The formats of the tokens and of the fixed matrix.
     fn formats(&self) -> [&dyn MMMInputFormat; 2] {
         let (rows, columns) = &self.kernel.packings()[self.packing];
