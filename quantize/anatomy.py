@@ -27,7 +27,7 @@ MIRRORED_ORGANS = [1, 0, 2, 4, 3]
 KINDS = FRONTAL, MIRRORED, ROTATED, INVERTED, OTHER = range(5)
 #: Around the lungs, as shares of their extent: left, top, right, bottom.
 MARGINS = torch.tensor([-0.07, -0.08, 0.07, 0.12])
-OUTLINED_PER_STEP, PLAIN_PER_STEP = 8, 8
+OUTLINED_PER_STEP, PLAIN_PER_STEP = 6, 12
 WHOLE = torch.tensor([[0.0, 0.0, 1.0, 1.0]])
 
 
@@ -111,6 +111,9 @@ class AnatomyTraining:
     def __init__(self, network: AnatomyNetwork, outlines: Outlines, cases: list[Case], canvases: Canvases) -> None:
         self.network, self.outlines, self.cases, self.canvases = network, outlines, cases, canvases
         self.plain = [i for i, case in enumerate(cases) if case.split == "train"]
+        # Disease hides the heart and the aortic knob, which tell a mirrored film from a right one.
+        disease = np.array([0.2 + min(sum(cases[i].mined.values()), 2) + len(cases[i].boxes) for i in self.plain])
+        self.plain_chances = disease / disease.sum()
         # Hearts are outlined in fewer images, and the heart ratio rests on them.
         weights = 1 + 2 * outlines.drawn[outlines.train, 2].numpy() - outlines.drawn[outlines.train, 3].numpy()
         self.chances = weights / weights.sum()
@@ -139,8 +142,8 @@ class AnatomyTraining:
             crops.append(crop_around(planes[0] + planes[1]))
             kinds.append(kind)
             views.append(-1)
-        for index in rng.choice(self.plain, PLAIN_PER_STEP):
-            kind = int(rng.choice(KINDS, p=[0.36, 0.34, 0.07, 0.05, 0.18]))
+        for index in rng.choice(self.plain, PLAIN_PER_STEP, p=self.plain_chances):
+            kind = int(rng.choice(KINDS, p=[0.45, 0.36, 0.05, 0.03, 0.11]))
             view = affine(rng.normal(0, 3), *rng.uniform(0.85, 1.15, 2), *rng.normal(0, 0.025, 2))
             image = warp(self.canvases.pixels(index)[None], view, padding="border")[0]
             images.append(retone(wrong_picture(image, kind, rng), rng, 1.0))

@@ -22,7 +22,7 @@ from .loop import DEVICE, Schedule, train
 from .pairs import read_pairs
 from .targets import INDEX
 
-ANATOMY = Schedule(steps=1500, rate=3e-4, decay=0.75, head_rate=1.5e-3, frozen=0)
+ANATOMY = Schedule(steps=2400, rate=3e-4, decay=0.75, head_rate=1.5e-3, frozen=0)
 #: Half the images are only 128 px, and a coarse grid sees them whole at half the cost.
 COARSE_GRID = 12
 COARSE = Schedule(steps=2200, rate=1.6e-4, decay=0.8, head_rate=1e-3, frozen=2, floor=0.25)
