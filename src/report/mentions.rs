@@ -363,6 +363,9 @@ impl<'p, 'a> Reader<'p, 'a> {
                 }
             },
             comparison: self.sentence.comparison
+                || terms[self.parse.phrases[self.at].lead()]
+                    .iter()
+                    .any(compares)
                 || self.own().chain(lead).chain(self.lent()).any(compares)
                 || self.explains_comparison(),
             blanket: false,
@@ -431,7 +434,7 @@ impl<'p, 'a> Reader<'p, 'a> {
         });
         self.own.iter().any(narrows)
             || has(lead, &[Ended, Otherwise])
-            || has(&lead[cue..], &[Time, Other, Size])
+            || has(&lead[cue..], &[Time, Change, Other, Size])
             || has(&terms[phrase.lead()], &[Time, Other, Size])
                 && self.parse.scopes[self.at].list.start < self.at
             || self.lent().next().is_some()

@@ -165,6 +165,7 @@ impl<'a> Parse<'a> {
             "bony",
             "bone",
             "osseous",
+            "osseus",
             "skeletal",
             "musculoskeletal",
             "spine",
@@ -189,7 +190,11 @@ impl<'a> Parse<'a> {
                     .take(READ_MAX_TERMS)
                     .chain(words)
             };
-            let denied = self.polarity(at) == Polarity::Absent && has(words, &[Class::Summary]);
+            let continued = at > 0
+                && phrase.link == Link::Or
+                && has(&self.terms[self.phrases[at - 1].all()], &[Class::Deny]);
+            let denied = (continued || self.polarity(at) == Polarity::Absent)
+                && has(words, &[Class::Summary]);
             let normal =
                 said().any(|t| t.state() == Some("normal") || t.is_any(&["negative", "healthy"]));
             let clear = said().any(|t| t.state() == Some("clear"));
@@ -206,7 +211,7 @@ impl<'a> Parse<'a> {
                         "lung fields",
                     ])
             };
-            let general = (normal || clear) && (words.len() == 1 || words.iter().any(whole));
+            let general = (normal || clear) && (self.terms.len() == 1 || words.iter().any(whole));
             let excepted = about().chain(said()).any(|t| t.class == Class::Otherwise);
             let covered = match finding {
                 _ if about().any(bone) => finding == Finding::FRACTURE,

@@ -86,6 +86,20 @@ fn leads(term: &Term) -> bool {
         )
 }
 
+/// Whether `terms` end as "interval increase in" and "stable appearance of" do, which are said of a
+/// whole list.
+fn ends_change(terms: &[Term]) -> bool {
+    let [before @ .., noun, last] = terms else {
+        return false;
+    };
+    let changed = || before.iter().rev().take(4).any(Term::is_comparison);
+    // "Changes of emphysema" are no change.
+    let signs = noun.is("changes") && last.is("of");
+    last.is_any(&["in", "of"])
+        && !signs
+        && (noun.is_comparison() || noun.class == Aspect && changed())
+}
+
 impl Phrase {
     fn new(terms: &[Term], link: Link, from: usize, own: Range<usize>) -> Self {
         let Range { start, end } = own;
@@ -95,7 +109,9 @@ impl Phrase {
             .or_else(|| find(&|term| stated && term.class == Part))
             .or_else(|| find(&|term| term.is_noun()))
             .unwrap_or(start);
-        let body = (start..head).rfind(|&at| leads(&terms[at]));
+        let body = (start..head).rfind(|&at| {
+            leads(&terms[at]) || terms[head].class == Finding && ends_change(&terms[start..=at])
+        });
         let predicate = (head + 1..end).find(|&at| {
             let term = &terms[at];
             let attributive = || {
@@ -236,9 +252,16 @@ fn interprets(terms: &[Term], shadow: &Phrase, rest: &[Phrase]) -> bool {
     {
         return false;
     }
-    let adverb = terms[next.lead()]
-        .iter()
-        .any(|t| t.class == Maybe && t.text.to_ascii_lowercase().ends_with("ly"));
+    let kind = named == Some("opacity")
+        && terms[next.head]
+            .finding()
+            .is_some_and(|f| f.is_a(crate::domain::Finding::OPACITY));
+    let possible =
+        kind && has(&terms[next.lead()], &[Maybe]) && !has(&terms[next.all()], &[Side, Part]);
+    let adverb = possible
+        || terms[next.lead()]
+            .iter()
+            .any(|t| t.class == Maybe && t.text.to_ascii_lowercase().ends_with("ly"));
     let placed = has(&terms[shadow.all()], &[Side, Part])
         && !has(&terms[shadow.all()], &[Deny, Not])
         && !has(&terms[next.all()], &[Side, Part]);
@@ -287,7 +310,7 @@ fn cut(terms: &[Term]) -> Vec<Phrase> {
         } else {
             held.clause |= held.verb && matches!(term.class, State | Time | Seen | Gone);
             held.clause &= !(term.class == Of || term.class == At);
-            held.verb |= held.noun && term.is_verb();
+            held.verb = (held.verb || held.noun && term.is_verb()) && term.class != Deny;
             held.noun |= term.is_noun();
             held.finding |= term.class == Finding;
             held.state |= matches!(term.class, State | Adjective);
@@ -344,7 +367,10 @@ fn unlinked(terms: &[Term], start: usize, at: usize, held: &Held) -> Option<(Lin
             let headless = !object.any(|t| t.class == Finding);
             ((complete || headless) && !answer || !governed).then_some((Link::With, cut))
         }
-        Suggests | Means | Ended if complete => Some((Link::Explains, back(at, &auxiliary))),
+        // A removed word before "represents" is most often a hedge.
+        Suggests | Means | Ended if complete => {
+            Some((Link::Explains, back(at, &|t| auxiliary(t) || t.is("xxxx"))))
+        }
         Shows if complete => Some((Link::With, back(at, &auxiliary))),
         There | Advice | If | History if complete => Some((Link::Break, back(at, &auxiliary))),
         Finding if held.finding || held.clause => {
@@ -390,14 +416,16 @@ fn modifies(terms: &[Term], last: Option<&Phrase>, piece: &Phrase, next: &Phrase
     if piece.link == Link::Break && last.is_none() && fronted || aside && last.is_none() {
         return next.link == Link::Comma;
     }
-    if has(&terms[piece.link_terms()], &[Open]) && last.is_some() {
+    if has(&terms[piece.link_terms()], &[Open, Which]) && last.is_some() && next.link != Link::Or {
         return false;
     }
     let bare = own
         .iter()
         .rposition(leads)
         .map_or(own, |last| &own[last + 1..]);
-    let subject = own.len() > bare.len() && has(&own[..own.len() - bare.len()], &[Part, Finding]);
+    let subject = own.len() > bare.len()
+        && (has(&own[..own.len() - bare.len()], &[Part, Finding])
+            || has(own, &[Unknown]) && has(own, &[Copula]) && has(bare, &[State]));
     let modifiers = !bare.is_empty()
         && bare
             .iter()

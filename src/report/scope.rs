@@ -81,10 +81,10 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
             && phrases[at + 1].link == Link::Or
             && has(&terms[phrases[at + 1].link_terms()], &[Comma]);
         // "No change in the effusion or the edema" states both.
-        let opening = &terms[phrases[scopes[at].list.start].modifiers()];
+        let opening = &terms[phrases[scopes[at].list.start].lead()];
         let unchanged = opening
-            .first()
-            .is_some_and(|t| t.class == Time && t.is_any(&["no", "without"]));
+            .iter()
+            .any(|t| t.class == Time && t.is_any(&["no", "without"]));
         if link == Link::Or && things != [Part, Part] && !unchanged
             || link == Link::Comma && listed && open
         {
@@ -243,6 +243,15 @@ fn continues(terms: &[Term], phrases: &[Phrase], at: usize, scope: &Scope) -> bo
                 }
                 (Some(_), None) => false,
             };
+    }
+    // "Increase in the effusion and stable edema" tells of one increase.
+    let changed =
+        terms[first.lead()].iter().any(Term::is_comparison) && has(&terms[first.lead()], &[At, Of]);
+    if changed
+        && (terms[phrase.all()].iter().any(Term::is_comparison)
+            || phrase.link == Link::Comma && affirms(terms, phrase).is_some())
+    {
+        return false;
     }
     // A hedge on one noun does not reach across a comma to one that stands by itself.
     if scope.polarity == Polarity::Uncertain

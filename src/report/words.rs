@@ -56,7 +56,11 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
                 continue;
             }
             '-' | '\u{2010}' | '\u{2011}' | '–' if joined() && touches(at) => continue,
-            '-' if joined() && text[at..].starts_with(['\r', '\n']) => continue,
+            // A line that breaks after a hyphen does not end there.
+            '-' if joined() && text[at..].starts_with(['\r', '\n']) => {
+                at += 1 + usize::from(text[at..].starts_with("\r\n"));
+                continue;
+            }
             '*' if (breaks > 0 || words.is_empty())
                 && text[at..].starts_with([' ', '\t'])
                 && !text[..start].ends_with('*') =>

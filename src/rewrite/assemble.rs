@@ -162,23 +162,29 @@ impl<'a> Assembly<'a> {
         rewritten
     }
 
-    /// The bytes, from `floor` on, that go with a sentence: its space or, if it has a line to
-    /// itself, that line with its marker.
+    /// The bytes, from `floor` on, that go with a sentence: any quotes or emphasis around it, and its
+    /// space or, if it has a line to itself, that line with its marker.
     fn removal(&self, index: usize, floor: usize) -> Range<usize> {
         let (text, sentence) = (self.report.text, &self.report.sentences[index]);
-        let (before, after) = (&text[floor..sentence.label], &text[sentence.span.end..]);
-        let blank = [' ', '\t'];
+        let (mut start, mut end) = (sentence.label.max(floor), sentence.span.end);
+        while start > floor
+            && text[end..].starts_with(['"', '*', '_'])
+            && text.as_bytes()[start - 1] == text.as_bytes()[end]
+        {
+            (start, end) = (start - 1, end + 1);
+        }
+        let (before, blank) = (&text[floor..start], [' ', '\t']);
         let marker =
             before.trim_end_matches(|c: char| !c.is_alphabetic() && !matches!(c, '\n' | '\r'));
-        let rest = after.trim_start_matches(blank);
+        let rest = text[end..].trim_start_matches(blank);
         let ends_line = rest.is_empty() || rest.starts_with(['\r', '\n']);
         if ends_line && let Some(line) = marker.strip_suffix(['\n', '\r']) {
-            return floor + line.strip_suffix('\r').unwrap_or(line).len()..sentence.span.end;
+            return floor + line.strip_suffix('\r').unwrap_or(line).len()..end;
         }
         let kept = before.trim_end_matches(blank);
         match kept.ends_with(['\n', '\r']) || !ends_line && kept.len() == before.len() {
-            true => sentence.label..text.len() - rest.len(),
-            false => floor + kept.len()..sentence.span.end,
+            true => start..text.len() - rest.len(),
+            false => floor + kept.len()..end,
         }
     }
 

@@ -83,7 +83,9 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
     }
     let whole = draft.clone();
     draft.delete(site.noun());
-    match first {
+    // In "edema and atelectasis or scarring", the "or" goes with the atelectasis.
+    let opens_choice = !last && site.phrase.link == Link::And && phrases[at + 1].link == Link::Or;
+    match first || opens_choice {
         true => draft.delete(phrases[at + 1].link_terms()),
         false => draft.delete(site.phrase.from..site.phrase.body),
     }
@@ -122,7 +124,7 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
 
     let alternatives = rest[1..]
         .iter()
-        .any(|&other| phrases[other].link == Link::Or)
+        .any(|&other| phrases[other].link == Link::Or && !(opens_choice && other == at + 1))
         || last
             && rest.len() > 1
             && site.phrase.link == Link::Or
@@ -134,15 +136,19 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
                     draft.set(cue, "no");
                     draft.retain(cue + 1..phrases[rest[0]].head, |term| term.class != Article);
                 }
-                "either" if has(&terms[lead.start..cue], &[Modal, Maybe, Suggests]) => {
+                "either" if has(&terms[lead.start..cue], &[Modal, Maybe, Suggests, Deny]) => {
                     draft.delete([cue])
                 }
                 "either" => draft.set(cue, "possible"),
                 _ => {}
             }
         }
-        draft.retain(lead.start..phrases[rest[0]].body, |term| !term.is("both"));
     }
+    let counts = |term: &Term| {
+        term.class == Aside
+            && (term.is("both") && rest.len() == 1 || term.is("all") && rest.len() < 3)
+    };
+    draft.retain(lead.start..said.end, |term| !counts(term));
     let hedges = [Maybe, Modal, Suggests, Doubt];
     let hedged = |range: Range<usize>| has(&terms[range], &hedges);
     for &other in rest
@@ -166,7 +172,7 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
     let several =
         rest.len() > 1 && !alternatives && site.parse.scopes[at].polarity != Polarity::Absent;
     let (opening, closing) = (number(rest[0]), number(rest[rest.len() - 1]));
-    if has(&terms[lead.clone()], &[There]) && (first || !several) {
+    if grammar::is_inverted(&terms[lead.clone()]) && (first || !several) {
         draft.agree(lead, opening);
     }
     if !several {
@@ -382,6 +388,7 @@ fn drop_clause(draft: &mut Draft, site: Site) -> Option<()> {
     match next.link {
         Link::Explains => promote(draft, &whole, site, heir)?,
         Link::With => detach(draft, site, next)?,
+        _ if terms[next.start].is("without") => detach(draft, site, next)?,
         _ => draft.retain(next.lead(), |term| term.class != Aside),
     }
     if next.link != Link::Explains && has_verb(site, heir) {
@@ -429,8 +436,11 @@ fn detach(draft: &mut Draft, site: Site, next: &Phrase) -> Option<()> {
     let own = &terms[next.all()];
     let described =
         has(own, &[Finding, Summary, Deny]) || has(own, &[Part]) && has(own, &[State, Time]);
-    let governed =
-        matches!(terms[next.start].class, At | Of | Shows) || terms[next.start].is_verb();
+    let tied = site::is_tie(&terms[next.start]) && !next.link_terms().is_empty();
+    let doubted = has(&terms[site.lead()], &[Modal, Suggests]) && !has(own, &[Deny, Size, Side]);
+    let governed = matches!(terms[next.start].class, At | Of | Shows) && !tied
+        || terms[next.start].is_verb()
+        || doubted;
     // An air bronchogram or a cavity is a feature of the thing that is going.
     let feature = terms[next.head].finding().is_some_and(|f| {
         [

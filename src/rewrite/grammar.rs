@@ -184,6 +184,16 @@ pub fn finite_verb(terms: &[Term], range: std::ops::Range<usize>) -> Option<usiz
     range.find(|&at| agree(&terms[at], true).is_some())
 }
 
+/// Whether a lead's verb agrees with the finding after it: "there are", "again seen are", but not
+/// "there is evidence of".
+pub fn is_inverted(lead: &[Term]) -> bool {
+    let fronted = lead
+        .windows(2)
+        .any(|pair| pair[0].class == Seen && pair[1].class == Copula);
+    (fronted || has(lead, &[There]))
+        && !has(lead, &[Evidence, Change, Ended, Suggests, Aspect, Of, At])
+}
+
 /// How many signs of broken English a sentence has. Only a comparison means much, since real
 /// reports have some.
 pub fn faults(parse: &Parse) -> usize {
@@ -209,7 +219,10 @@ pub fn faults(parse: &Parse) -> usize {
             .is_some_and(|scope| scope.list.end == parse.phrases.len());
     let misworded = terms.windows(2).filter(|pair| {
         let wrong_article = pair[0].is_any(&["a", "an"]) && !pair[0].is(article(pair[1].text));
-        wrong_article || pair[0].is(pair[1].text) || pair[0].is("no") && pair[1].class == Article
+        wrong_article
+            || pair[0].class == Shows && pair[1].is("without")
+            || pair[0].is(pair[1].text)
+            || pair[0].is("no") && pair[1].class == Article
     });
     let phrases = (0..parse.phrases.len()).map(|at| phrase_faults(parse, at));
     clashes
@@ -266,7 +279,18 @@ fn phrase_faults(parse: &Parse, at: usize) -> usize {
         && (is_adjective(&terms[phrase.head])
             || terms[phrase.head].is_any(&["pleural", "pericardial"]));
     [
-        first && last && there && disagrees(before, plural),
+        first && last && is_inverted(&terms[lead.clone()]) && disagrees(before, plural),
+        there
+            && disagrees(
+                before,
+                terms[lead.clone()]
+                    .iter()
+                    .find(|t| t.class == Evidence)
+                    .and_then(|t| words(t.text).next())
+                    .map(is_plural),
+            ),
+        // "The chest tube."
+        parse.phrases.len() == 1 && terms[0].is("the") && lead.is_empty() && said.is_empty(),
         last && !there && !relative && disagrees(after, subject),
         last && there && after.is_some() && !relative,
         last && denied && has(&terms[said], &[Not, Absent]),

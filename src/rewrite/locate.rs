@@ -54,6 +54,11 @@ pub fn strip(draft: &mut Draft, terms: &[Term], range: Range<usize>, head: usize
                 .is_some_and(|part| terms[head - 1].is("lung") || part.regions.is_empty());
         let fronted = run.end < head && class(run.end) == Some(Class::Comma);
         draft.delete(run.start..run.end - usize::from(named) + usize::from(fronted));
+        // "Diffuse, bilateral opacities".
+        if run.start > range.start && run.end <= head && class(run.start - 1) == Some(Class::Comma)
+        {
+            draft.delete([run.start - 1]);
+        }
         let verb = run.start.checked_sub(1).filter(|&verb| verb > head);
         let said_more = run.end < range.end
             && !matches!(
@@ -176,6 +181,9 @@ pub fn give(draft: &mut Draft, terms: &[Term], phrase: &Phrase, place: &str) {
                 "airspace",
                 "air space",
                 "parenchymal",
+                "subsegmental",
+                "interstitial",
+                "compressive",
             ])
     };
     let at = phrase.modifiers().rev().take_while(close).last();
@@ -219,7 +227,8 @@ pub fn in_place<'a>(site: Site<'a>, action: Action) -> Option<Draft<'a>> {
         .list()
         .skip(1)
         .any(|at| site.terms[site.parse.phrases[at].from].is("/"));
-    if (borrows || site.lends_back()) && (predicated || slashed) {
+    if (borrows || site.lends_back()) && (predicated || slashed) || site.lends_forward() && slashed
+    {
         return None;
     }
     let whole = Draft::new(site.excerpt);
@@ -231,7 +240,10 @@ pub fn in_place<'a>(site: Site<'a>, action: Action) -> Option<Draft<'a>> {
             inherit(&mut draft, &lenders, site, site.at);
         }
         Source::Setting => apply(&mut draft, site, site.lead().start..site.phrase.end, action),
-        _ => apply(&mut draft, site, site.phrase.all(), action),
+        _ if site.terms[site.phrase.start].class == Class::At || action == Action::SwapSide => {
+            apply(&mut draft, site, site.phrase.all(), action)
+        }
+        _ => apply(&mut draft, site, site.phrase.body..site.phrase.end, action),
     }
     if site.lends_forward() {
         inherit(&mut draft, &whole, site, site.at + 1);

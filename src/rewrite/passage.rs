@@ -56,6 +56,11 @@ impl<'a> Editor<'a> {
         let mut pending: Vec<(Gist, Action)> = claims
             .map(|claim| (Gist::of(&report.claims[claim]), actions[claim]))
             .collect();
+        // Each new statement goes straight after the sentence, so the last must be made first.
+        pending.reverse();
+        pending.sort_by_key(|(_, action)| *action == Action::Assert);
+        let others = pending.partition_point(|(_, action)| *action != Action::Assert);
+        pending[..others].reverse();
         let mut passage = Passage {
             sentence: index,
             text: text.to_owned(),

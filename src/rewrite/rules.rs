@@ -129,8 +129,11 @@ fn shown_state(site: Site) -> Option<&'static str> {
 fn deny_in_place<'a>(site: Site<'a>) -> Option<Draft<'a>> {
     let (terms, phrase) = (site.terms, site.phrase);
     let link = &terms[phrase.link_terms()];
+    let verbed =
+        has(&terms[phrase.lead()], &[There]) || terms[phrase.said()].iter().any(Term::is_verb);
     let free =
-        matches!(phrase.link, Link::Break | Link::And | Link::Comma) && !has(link, &[Except]);
+        site.at == 0 || verbed && matches!(phrase.link, Link::Break | Link::And | Link::Comma);
+    let free = free && !has(link, &[Except]);
     if site.list().len() > 1 || site.dependent().is_some() || !free || site.is_one_word() {
         return None;
     }
@@ -267,7 +270,7 @@ fn statement(site: Site) -> String {
     if worded {
         let one_sided = site.claim.side != Some(Side::Bilateral);
         draft.retain(phrase.modifiers(), |t| {
-            names(site, t) || t.is_place() && (one_sided || t.class != Class::Side)
+            names(site, t) || t.is_place() && (one_sided || t.side().is_none())
         });
         let plural = terms[phrase.head]
             .text
@@ -332,8 +335,9 @@ fn restate(site: Site, action: Action) -> Option<String> {
     }
     let mut draft = Draft::new(site.excerpt);
     let placed_lead = terms[lead.clone()].iter().any(Term::is_place);
-    let framed =
-        site.link() != Link::Explains && !placed_lead && has(&terms[lead.clone()], &[There, Shows]);
+    let framed = site.link() != Link::Explains
+        && !placed_lead
+        && has(&terms[lead.clone()], &[There, Shows, Time, Change]);
     let kept =
         |at: &usize| site.noun().contains(at) || said.contains(at) || framed && lead.contains(at);
     draft.delete((0..terms.len()).filter(|at| !kept(at)));
@@ -375,7 +379,7 @@ fn restate(site: Site, action: Action) -> Option<String> {
             },
         );
     }
-    if has(&terms[lead.clone()], &[There]) {
+    if grammar::is_inverted(&terms[lead.clone()]) {
         draft.agree(lead, plural);
     }
     draft.agree(said, plural);

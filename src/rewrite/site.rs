@@ -121,7 +121,7 @@ fn stands(parse: &Parse, at: usize) -> bool {
         .clone()
         .any(|t| matches!(t.class, State | Time | Remains | Deny | Not))
         || parse.lent_state(at).is_some();
-    let thing = has(own, &[Part, Summary, Study]) && described;
+    let thing = has(own, &[Part, Summary]) && described || has(own, &[Study]) && has(own, &[State]);
     let unknown = terms[phrase.head].class == Unknown
         && !terms[phrase.head].is("xxxx")
         && !has(&terms[phrase.link_terms()], &[Which]);
@@ -183,6 +183,8 @@ pub fn place_runs(terms: &[Term], range: Range<usize>, head: usize) -> Vec<Range
                         "prominent",
                         "notably",
                         "worse",
+                        "larger",
+                        "smaller",
                     ])
             };
             let floor = if at > head { head + 1 } else { at };
@@ -281,7 +283,20 @@ impl<'a> Site<'a> {
             && self.terms[parse.phrases[next].body].is_place()
             && !parse.mentions.iter().any(|m| m.phrase == next)
             && parse.phrases[next].said().is_empty();
-        (followed || self.is_denied() && next < list.end) && !torn_before && !torn_after
+        // "An element of atelectasis and edema" may or may not share its opening.
+        let places = self.places();
+        let governs = |at: usize| {
+            matches!(self.terms[at].class, Of | At)
+                && !places.iter().any(|run| run.contains(&at))
+                && !is_tie(&self.terms[at])
+                && !self.terms[at].is("to")
+        };
+        let head = &self.terms[self.phrase.head];
+        let shares = self.at + 1 < list.end
+            && self.mention.form == Form::Noun
+            && ((self.noun().start..self.phrase.head).any(governs)
+                || head.is_elliptic() && !self.is_denied());
+        (followed || self.is_denied() && next < list.end) && !torn_before && !torn_after && !shares
     }
 
     /// The words that tell when it was looked for: "after thoracentesis".
@@ -316,6 +331,7 @@ impl<'a> Site<'a> {
     pub fn is_alone(&self) -> bool {
         self.parse.mentions.iter().all(|other| {
             std::ptr::eq(other, self.mention)
+                || other.claim.qualifiers.blanket
                 || follows(self.parse, self.mention, other, Action::Negate)
         })
     }

@@ -90,14 +90,15 @@ pub fn holds(site: Site, action: Action, after: &[Excerpt]) -> bool {
     (1..=2).contains(&after.len())
         && signs_hold(site.excerpt.text(), after[0].source)
         && faults <= grammar::faults(site.parse)
-        && contradictions(after.iter().map(|one| &one.parse)) <= contradictions([site.parse])
+        && contradictions(after.iter().map(|one| &one.parse), action)
+            <= contradictions([site.parse], action)
         && !adds_words(site, action, after[0].source)
         && edited_claim(site, action, after)
             .is_some_and(|edited| phrases_hold(site, action, after, edited))
 }
 
 /// The stated claims that a denial among the same sentences rules out.
-fn contradictions<'a>(parses: impl IntoIterator<Item = &'a Parse<'a>>) -> usize {
+fn contradictions<'a>(parses: impl IntoIterator<Item = &'a Parse<'a>>, action: Action) -> usize {
     let claims = parses
         .into_iter()
         .flat_map(|parse| &parse.mentions)
@@ -107,7 +108,9 @@ fn contradictions<'a>(parses: impl IntoIterator<Item = &'a Parse<'a>>) -> usize 
     let denies = |denial: &Claim, claim: &Claim| {
         let covered =
             matches!(denial.side, None | Some(Side::Bilateral)) || denial.side == claim.side;
-        denial.finding == claim.finding && covered && !denial.qualifiers.limited
+        // A sentence that denies a finding twice is mended one denial at a time.
+        let awaited = action == Action::Assert && !denial.qualifiers.blanket;
+        denial.finding == claim.finding && covered && !denial.qualifiers.limited && !awaited
     };
     stated
         .iter()
@@ -426,12 +429,7 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
             || mate && terms[term].is("either"))
     };
     let (mut allowed, words) = (before.understood(), after.all());
-    if parse
-        .mentions
-        .iter()
-        .any(|m| m.phrase == at && m.claim.qualifiers.blanket)
-        || has(&terms[parse.said(at)], &[State])
-    {
+    if site.is_denied() && parse.mentions.iter().any(|m| m.claim.qualifiers.blanket) {
         allowed.push("otherwise".to_owned());
     }
     if mate && site.is_denied() {
@@ -577,13 +575,25 @@ fn moved(site: Site, action: Action, before: &Reading, after: &Reading) -> bool 
         .chain(lead)
         .flatten()
         .collect();
+    // A noun straight after a place is a part of it that the reader does not know.
+    let torn = |&at: &usize| {
+        at > site.phrase.head
+            && at + 1 < site.phrase.end
+            && !places.contains(&(at + 1))
+            && terms[at + 1].is_noun()
+            && !terms[at + 1].is("xxxx")
+    };
+    if action == Action::DropLocation && !site.is_anchored() && places.iter().any(torn) {
+        return false;
+    }
     let sided = |term: &Term| term.side().is_some();
     let apart = site.parse.phrases.len() > 1 && after.parse.phrases.len() == 1;
     let stays = |&at: &usize| {
         let term = &terms[at];
         let hedge = matches!(term.class, Maybe | Modal | Suggests | Means | Degree | Of)
             && at < site.phrase.body;
-        let placing = places.contains(&at) && at != site.mention.term || term.class == Lies;
+        let placing = places.contains(&at) && at != site.mention.term
+            || term.class == Lies && !term.is_any(&["measures", "measure"]);
         !(sided(term)
             || action == Action::DropLocation && placing
             || apart && (hedge || site::is_tie(term)))
