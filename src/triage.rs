@@ -1,133 +1,155 @@
 //! The pneumothorax flag. A missed emergency costs more than a needless flag, so wording that can
 //! be read two ways counts towards urgency and never towards an exclusion.
 
+mod drains;
 mod history;
+mod mention;
+mod pressure;
+mod reason;
+mod reported;
 mod wording;
 mod words;
 
-use crate::domain::{Claim, Context, Finding, Polarity, Priority, Side};
+use crate::domain::{Context, Polarity, Priority, Side};
 use crate::report::{Report, Section};
-use history::{History, Reason};
-use wording::Mention;
+use history::History;
+use mention::Mention;
+use reported::Reported;
 use words::Passage;
 
-/// A draft with more mentions than this is urgent without being weighed, which bounds the work.
-const MENTIONS_MAX: usize = 64;
+/// A draft that reports a pneumothorax more often than this, or in a longer sentence, is urgent
+/// without being weighed, which bounds the work.
+const MENTIONS_MAX: usize = 32;
+const SENTENCE_MAX_BYTES: usize = 2_000;
 
 /// Whether the study should be read first. It takes the submitted draft, so that the image can
 /// raise a priority and never lower one.
 pub fn priority(draft: &Report, context: &Context, image_alarm: bool) -> Priority {
-    let reported: Vec<&Claim> = pneumothoraces(draft)
-        .filter(|claim| claim.polarity != Polarity::Absent)
-        .collect();
-    let (urgent, reason) = if !reported.is_empty() {
-        from_draft(draft, &reported, context)
-    } else if image_alarm {
-        from_image(draft, context)
-    } else {
-        (false, "no pneumothorax".into())
+    let reported = reported::reported(draft);
+    let by_draft = (!reported.is_empty()).then(|| from_draft(draft, reported, context));
+    let claimed = (draft.claims.iter())
+        .any(|claim| reported::is_pneumothorax(claim) && claim.polarity != Polarity::Absent);
+    let (urgent, reason) = match by_draft {
+        Some((urgent, reason)) if urgent || claimed || !image_alarm => (urgent, reason),
+        _ if image_alarm => from_image(draft, context),
+        _ => (false, "no pneumothorax".into()),
     };
     Priority { urgent, reason }
 }
 
-fn from_draft(draft: &Report, reported: &[&Claim], context: &Context) -> (bool, String) {
-    let unexcluded = |claim: &Claim| {
-        let possible = match claim.polarity {
+fn from_draft(draft: &Report, reported: Vec<Reported>, context: &Context) -> (bool, String) {
+    let unexcluded = |one: &Reported| {
+        let possible = match one.polarity {
             Polarity::Uncertain => "possible ",
             _ => "",
         };
-        let reason = format!("{possible}pneumothorax in the draft, with no exclusion");
+        let reason = format!("{possible}pneumothorax in the draft, and no exclusion applies");
         (true, reason)
     };
-    if reported.len() > MENTIONS_MAX {
-        return unexcluded(reported[0]);
+    let endless = |one: &Reported| {
+        let around = draft.sentences.iter().skip(one.sentence.saturating_sub(1));
+        around.take(4).any(|s| s.span.len() > SENTENCE_MAX_BYTES)
+    };
+    if reported.len() > MENTIONS_MAX || reported.iter().any(endless) {
+        return unexcluded(&reported[0]);
     }
-    let mentions: Vec<Mention> = reported.iter().map(|c| Mention::new(draft, c)).collect();
-    let pressure = sentences(draft, Section::makes_claims).find_map(|s| wording::pressure(&s));
-    let grave = (pressure.map(|sign| format!("pneumothorax with {sign}"))).or_else(|| {
-        Some(format!(
-            "{} pneumothorax",
-            mentions.iter().find_map(Mention::grave)?
-        ))
-    });
-    if let Some(grave) = grave {
+    let mentions: Vec<Mention> =
+        (reported.into_iter().map(|one| Mention::new(draft, one))).collect();
+    if let Some(grave) = grave(draft, &mentions) {
         return (true, format!("{grave}, whatever the exclusions"));
     }
 
-    let excluded = |rule: &str| (false, format!("pneumothorax excluded: {rule}"));
-    if let Some((which, reason)) = reasons(context).next() {
-        return excluded(&format!("{which} (\"{}\")", reason.term));
-    }
-    if context.surgical_admission {
-        return excluded("surgical admission");
-    }
-    let history = History::new(draft, context);
-    let minor: Vec<Option<String>> = mentions.iter().map(Mention::minor).collect();
-    let mut first_rule = None;
-    for ((own, claim), mention) in minor.iter().zip(reported).zip(&mentions) {
-        // An impression repeats the findings' pneumothorax, often without its adjectives.
-        let repeated = || {
-            (reported.iter().zip(&minor))
-                .filter(|(other, _)| on_same_side(other.side, claim.side))
-                .filter(|(other, _)| other.sentence != claim.sentence && !mention.is_moderate())
-                .find_map(|(_, word)| word.as_ref())
-        };
-        let by_wording = || {
-            let word = own.as_ref().or_else(repeated)?;
-            Some(format!("the sentence's wording (\"{word}\")"))
-        };
-        let by_history = history.covers(claim.side, claim.polarity);
-        match by_history.map(str::to_owned).or_else(by_wording) {
-            Some(rule) => first_rule = first_rule.or(Some(rule)),
-            None => return unexcluded(claim),
+    // Never "pneumothorax excluded", which tells a radiologist that there is none.
+    let routine = |rule: &str| {
+        (
+            false,
+            format!("pneumothorax in the draft, routine by rule: {rule}"),
+        )
+    };
+    for (which, text) in reasons(context) {
+        if let Some(term) = reason::procedure(&text) {
+            return routine(&format!("{which} (\"{}\")", text.quote(term)));
         }
     }
-    excluded(&first_rule.unwrap_or_default())
+    if context.surgical_admission {
+        return routine("surgical admission");
+    }
+    let history = History::new(draft, context);
+    let mut first_rule = None;
+    for mention in &mentions {
+        match exclusion(mention, &mentions, &history) {
+            Some(rule) => first_rule = first_rule.or(Some(rule)),
+            None => return unexcluded(&mention.reported),
+        }
+    }
+    routine(&first_rule.unwrap_or_default())
+}
+
+fn grave(draft: &Report, mentions: &[Mention]) -> Option<String> {
+    match mentions.iter().find_map(Mention::grave) {
+        Some(kind) => Some(format!("{kind} pneumothorax")),
+        None => sentences(draft, Section::makes_claims)
+            .find_map(|sentence| pressure::pressure(&sentence))
+            .map(|sign| format!("pneumothorax with {sign}")),
+    }
+}
+
+/// The rule that covers one of the draft's pneumothoraces.
+fn exclusion(mention: &Mention, all: &[Mention], history: &History) -> Option<String> {
+    let Reported {
+        side,
+        polarity,
+        sentence,
+        ..
+    } = mention.reported;
+    let new = mention.is_called("new");
+    let two_sided = || {
+        let opposite = side.map(Side::opposite);
+        opposite.is_some() && all.iter().any(|other| other.reported.side == opposite)
+    };
+    let apart = mention.is_called("contralateral,opposite,other side") || new && two_sided();
+    if let Some(rule) = history.covers(side, polarity, apart) {
+        return Some(rule.to_owned());
+    }
+    // An impression repeats the findings' pneumothorax, often without its adjectives.
+    let repeated = || {
+        let same = |other: &&Mention| {
+            other.reported.sentence != sentence
+                && on_same_side(other.reported.side, side)
+                && (!new || other.is_called("new"))
+        };
+        let own_size = apart || mention.is_called("moderate");
+        (all.iter().filter(|_| !own_size).filter(same)).find_map(Mention::minor)
+    };
+    let word = mention.minor().or_else(repeated)?;
+    Some(format!("the sentence's wording (\"{word}\")"))
 }
 
 fn from_image(draft: &Report, context: &Context) -> (bool, String) {
-    let by_reason = reasons(context)
-        .find(|(_, reason)| reason.known)
-        .map(|(which, reason)| format!("{which} (\"{}\")", reason.term));
-    let by_history = || History::new(draft, context).covers(None, Polarity::Present);
-    if let Some(rule) = by_reason.or_else(|| by_history().map(str::to_owned)) {
-        return (
-            false,
-            format!("image evidence of a pneumothorax, excluded: {rule}"),
-        );
+    let evidence = "image evidence of a pneumothorax";
+    if let Some(rule) = History::new(draft, context).covers(None, Polarity::Present, false) {
+        return (false, format!("{evidence}, routine by rule: {rule}"));
     }
-    let verb = match pneumothoraces(draft).next() {
-        Some(_) => "denies",
-        None => "omits",
+    let verb = match draft.claims.iter().any(reported::is_pneumothorax) {
+        true => "denies",
+        false => "omits",
     };
-    (
-        true,
-        format!("image evidence of a pneumothorax that the draft {verb}"),
-    )
+    (true, format!("{evidence} that the draft {verb}"))
 }
 
-fn reasons(context: &Context) -> impl Iterator<Item = (&'static str, Reason)> {
+fn reasons(context: &Context) -> impl Iterator<Item = (&'static str, Passage)> {
     [
         ("reason for exam", &context.reason_for_exam),
         ("reason for the prior exam", &context.prior_reason_for_exam),
     ]
     .into_iter()
-    .filter_map(|(which, text)| Some((which, history::reason(text.as_deref()?)?)))
-}
-
-fn pneumothoraces<'a>(report: &'a Report) -> impl Iterator<Item = &'a Claim> {
-    report
-        .claims
-        .iter()
-        .filter(|claim| claim.finding.is_a(Finding::PNEUMOTHORAX))
+    .filter_map(|(which, text)| Some((which, Passage::new(text.as_deref()?))))
 }
 
 fn sentences(report: &Report, wanted: fn(Section) -> bool) -> impl Iterator<Item = Passage> {
-    (report
-        .sentences
-        .iter()
-        .filter(move |sentence| wanted(sentence.section)))
-    .map(|sentence| Passage::new(&report.text[sentence.span.clone()]))
+    (report.sentences.iter())
+        .filter(move |sentence| wanted(sentence.section))
+        .map(|sentence| Passage::new(&report.text[sentence.span.clone()]))
 }
 
 /// Whether something on `known` accounts for all of a pneumothorax on `side`. A side that is not

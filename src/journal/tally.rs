@@ -8,6 +8,7 @@ use super::answer::Answer;
 use super::format::{Body, Counts, Decision, Discrepancy, Review, Saved, Tally, Time};
 use super::{JournalError, Result};
 use crate::budget::{COMMENT_MAX_CHARS, READER_MAX_CHARS, REPORT_MAX_BYTES};
+use crate::report::Report;
 
 impl Tally {
     /// Adds `other`, or with a `sign` of -1 takes it away.
@@ -172,9 +173,18 @@ fn fault(answer: &Answer, review: &Review) -> Option<String> {
     })
 }
 
-/// The words inserted, deleted or replaced between two texts. Spacing does not count.
+/// The words of a report's findings and impression. A text that is no report has none.
+fn words(text: &str) -> Vec<&str> {
+    let sentences = Report::read(text).map_or_else(|_| Vec::new(), |report| report.sentences);
+    (sentences.into_iter())
+        .filter(|sentence| sentence.section.makes_claims())
+        .flat_map(|sentence| text[sentence.span].split_whitespace())
+        .collect()
+}
+
+/// The words inserted, deleted or replaced between two reports. Spacing does not count.
 fn word_edits(before: &str, after: &str) -> u32 {
-    let [before, after] = [before, after].map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let [before, after] = [before, after].map(words);
     capture_diff_slices(Algorithm::Myers, &before, &after)
         .iter()
         .filter(|op| op.tag() != DiffTag::Equal)
@@ -195,6 +205,10 @@ mod tests {
             ("No effusion. No pneumothorax.", 2),
             ("Small left effusion. No pneumothorax. Mild edema.", 2),
             ("", 5),
+            (
+                "HISTORY: Cough.\nFINDINGS: Small left effusion. No pneumothorax.\nSigned: Reader 1",
+                0,
+            ),
         ] {
             assert_eq!(word_edits(draft, signed), edits, "{signed}");
         }

@@ -4,69 +4,47 @@ use std::ops::Range;
 
 use crate::domain::Side;
 
-/// Each term is one or more whole words, in lower case. A `*` lets a word go on.
-pub type Terms = &'static [&'static str];
+/// Terms parted by commas. Each is one or more whole words, in lower case, and a `*` lets a word
+/// go on.
+pub type Terms = &'static str;
 
 /// How many words either way a term's context reaches. It keeps the work linear.
 const REACH: usize = 24;
 
-const NEGATORS: Terms = &[
-    "no", "not", "non", "without", "never", "neither", "nor", "negative", "denies", "absence",
-    "absent", "lack*", "fail*", "hasn", "haven", "isn", "wasn", "didn", "doesn",
+const ABBREVIATIONS: [(&str, &str); 15] = [
+    ("w o", "without"),
+    ("s p", "post"),
+    ("r o", "exclude"),
+    ("h o", "history"),
+    ("f u", "followup"),
+    ("d c", "discontinued"),
+    ("follow up", "followup"),
+    ("fu", "followup"),
+    ("l", "left"),
+    ("lt", "left"),
+    ("r", "right"),
+    ("rt", "right"),
+    ("lg", "large"),
+    ("ptx", "pneumothorax"),
+    ("pneumo thorax", "pneumothorax"),
 ];
+const NEGATORS: Terms = "no,not,without,never,neither,nor,nothing,negative,denies,absence,absent,\
+    lack*,fail*,hasn,haven,isn,wasn,didn,doesn";
 /// "Cannot exclude tension" and "tension is not ruled out" leave the tension standing.
-const DOUBTS: Terms = &["exclud*", "rule", "ruled"];
+const DOUBTS: Terms = "exclud*,rule,ruled";
 /// In "no change in the large pneumothorax" the denial is spent on the change.
-const CHANGES: Terms = &[
-    "chang*",
-    "differen*",
-    "improv*",
-    "decreas*",
-    "increas*",
-    "resol*",
-    "reduc*",
-];
-const SEEN: Terms = &[
-    "seen",
-    "present",
-    "visible",
-    "visualized",
-    "identified",
-    "evident",
-    "apparent",
-    "appreciated",
-    "demonstrated",
-    "place",
-    "placed",
-    "performed",
-    "done",
-];
+const CHANGES: Terms = "chang*,differen*,improv*,decreas*,increas*,resol*,reduc*";
+const SEEN: Terms = "seen,present,visible,visuali*,identified,evident,apparent,appreciated,noted,\
+    demonstrated,place,placed,situ,inserted,performed,done";
 /// Words that start another statement.
-const TURNS: Terms = &[
-    ";",
-    "but",
-    "with",
-    "and",
-    "however",
-    "although",
-    "though",
-    "while",
-    "whereas",
-    "despite",
-    "after",
-    "following",
-    "since",
-    "which",
-    "except",
-    "now",
-];
-pub const VERBS: Terms = &[
-    "is", "are", "was", "were", "has", "have", "been", "appears", "appear", "remains", "remain",
-];
+const TURNS: Terms = ";,but,with,and,however,although,though,while,whereas,despite,after,\
+    following,since,which,except,now,where,because,due,causing,besides,apart,aside";
+pub const VERBS: Terms = "is,are,was,were,has,have,had,been,appears,appear,remains,remain";
+const PARTLY: Terms = "near,nearly,almost,partial*,partly,incomplete*,mostly,largely,not,no";
 
 #[derive(Debug)]
 pub struct Word {
-    /// In lower case. Punctuation that parts phrases is `,`, and that parts clauses is `;`.
+    /// In lower case. Punctuation that parts phrases is `-`, and that parts clauses is `;`.
     pub text: String,
     /// Its first byte in the passage.
     pub start: usize,
@@ -82,11 +60,24 @@ impl Word {
 
     /// Whether it is one of the one-word `terms`.
     pub fn is(&self, terms: Terms) -> bool {
-        terms.iter().any(|term| self.matches(term))
+        terms.split(',').any(|term| self.matches(term))
+    }
+
+    pub fn is_comma(&self) -> bool {
+        self.text == "-"
     }
 
     pub fn ends_phrase(&self) -> bool {
-        self.text == "," || self.is(TURNS)
+        self.is_comma() || self.is(TURNS)
+    }
+
+    pub fn side(&self) -> Option<Side> {
+        match &*self.text {
+            "left" => Some(Side::Left),
+            "right" => Some(Side::Right),
+            "bilateral" | "bilaterally" => Some(Side::Bilateral),
+            _ => None,
+        }
     }
 }
 
@@ -96,27 +87,37 @@ pub struct Passage {
 }
 
 impl Passage {
-    /// Hyphens and slashes part words, so "post-op" is "post op" and "f/u" is "f u".
+    /// Hyphens and slashes part words, so "post-op" is "post op". Abbreviations are spelt out.
     pub fn new(text: &str) -> Self {
-        let mut words: Vec<Word> = Vec::new();
-        let mut in_word = false;
-        for (start, c) in text.char_indices() {
-            let decimal = in_word && text[start + c.len_utf8()..].starts_with(char::is_numeric);
-            let text = match (c, words.last_mut()) {
-                (c, Some(word)) if in_word && c.is_alphanumeric() => {
-                    word.text.extend(c.to_lowercase());
-                    continue;
-                }
-                (c, _) if c.is_alphanumeric() => Some(c.to_lowercase().collect()),
-                ('.' | ',', _) if decimal => None,
-                (',' | '(' | ')' | '–' | '—', _) => Some(",".to_owned()),
-                (';' | '.' | '!' | '?', _) => Some(";".to_owned()),
-                _ => None,
-            };
-            in_word = c.is_alphanumeric();
-            words.extend(text.map(|text| Word { text, start }));
+        let split = Self { words: split(text) };
+        let (mut words, mut at) = (Vec::new(), 0);
+        while let Some(word) = split.words.get(at) {
+            let short = (ABBREVIATIONS.iter())
+                .find_map(|(short, long)| Some((split.end_of(short, at)?, *long)));
+            let (end, text) = short.unwrap_or((at + 1, &word.text));
+            words.push(Word {
+                text: text.to_owned(),
+                start: word.start,
+            });
+            at = end;
         }
         Self { words }
+    }
+
+    fn end_of(&self, term: &str, start: usize) -> Option<usize> {
+        term.split(' ').try_fold(start, |at, pattern| {
+            self.words.get(at)?.matches(pattern).then_some(at + 1)
+        })
+    }
+
+    /// Whether there is a word `at`, and it is one of the one-word `terms`.
+    pub fn has(&self, at: usize, terms: Terms) -> bool {
+        self.words.get(at).is_some_and(|word| word.is(terms))
+    }
+
+    /// Whether the word before `at` is one of the one-word `terms`.
+    pub fn follows(&self, at: usize, terms: Terms) -> bool {
+        at > 0 && self.has(at - 1, terms)
     }
 
     /// Where `terms` stand, as ranges of words.
@@ -124,22 +125,14 @@ impl Passage {
         self.find_in(terms, 0..self.words.len())
     }
 
-    /// As [`Self::find`], within reach of the word `at`.
-    pub fn find_near(&self, terms: Terms, at: usize) -> impl Iterator<Item = Range<usize>> {
-        self.find_in(terms, at.saturating_sub(REACH)..at + REACH)
+    pub fn find_in(&self, terms: Terms, at: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        at.filter_map(move |start| {
+            (terms.split(',')).find_map(|term| Some(start..self.end_of(term, start)?))
+        })
     }
 
-    fn find_in(&self, terms: Terms, starts: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        starts.filter_map(move |start| {
-            terms.iter().find_map(|term| {
-                let mut end = start;
-                for pattern in term.split(' ') {
-                    self.words.get(end).filter(|w| w.matches(pattern))?;
-                    end += 1;
-                }
-                Some(start..end)
-            })
-        })
+    pub fn holds(&self, terms: Terms, at: Range<usize>) -> bool {
+        self.find_in(terms, at).next().is_some()
     }
 
     /// The words of a range, to quote. They are a term's words, never free text.
@@ -158,66 +151,124 @@ impl Passage {
         (at..).zip(&self.words[at..]).take(REACH)
     }
 
-    /// The other words of a term's phrase, those before it first.
-    pub fn phrase(&self, term: &Range<usize>) -> impl Iterator<Item = &Word> {
-        let before = self.before(term.start).map(|(_, w)| w);
-        let after = self.from(term.end).map(|(_, w)| w);
-        (before.take_while(|w| !w.ends_phrase())).chain(after.take_while(|w| !w.ends_phrase()))
+    fn around(&self, term: &Range<usize>, ends: fn(&Word) -> bool) -> Range<usize> {
+        let before = self.before(term.start).take_while(|(_, w)| !ends(w));
+        let after = self.from(term.end).take_while(|(_, w)| !ends(w));
+        term.start - before.count()..term.end + after.count()
     }
 
-    /// The other words of a term's clause.
-    pub fn clause(&self, term: &Range<usize>) -> impl Iterator<Item = &Word> {
-        let before = self.before(term.start).map(|(_, w)| w);
-        let after = self.from(term.end).map(|(_, w)| w);
-        (before.take_while(|w| w.text != ";")).chain(after.take_while(|w| w.text != ";"))
+    pub fn phrase(&self, term: &Range<usize>) -> Range<usize> {
+        self.around(term, Word::ends_phrase)
     }
 
-    /// The side that a term's phrase names.
-    pub fn side(&self, term: &Range<usize>) -> Option<Side> {
-        self.phrase(term).find_map(|word| match &*word.text {
-            "left" => Some(Side::Left),
-            "right" => Some(Side::Right),
-            "bilateral" | "bilaterally" => Some(Side::Bilateral),
-            _ => None,
-        })
+    pub fn clause(&self, term: &Range<usize>) -> Range<usize> {
+        self.around(term, |word| word.text == ";")
     }
 
-    /// Whether a denial before the word `at` reaches it.
-    pub fn denied_before(&self, at: usize) -> bool {
-        let alternative = |w: &Word| w.is(&["or", "nor"]);
+    /// The first side that these words name.
+    pub fn side(&self, at: Range<usize>) -> Option<Side> {
+        self.words[at].iter().find_map(Word::side)
+    }
+
+    /// The place of the denial before the word `at` that reaches it.
+    fn denial_before(&self, at: usize) -> Option<usize> {
+        if self.follows(at, "non") {
+            return Some(at - 1);
+        }
+        let alternative = |w: &Word| w.is("or,nor");
         // A denial crosses commas only in a list: "no effusion, shift or tension".
         let mut listed = (self.from(at).map(|(_, w)| w))
-            .take_while(|w| !w.is(TURNS) && !w.is(&["without", "no", "not", "pneumothora*"]))
+            .take_while(|w| !w.is(TURNS) && !w.is("without,no,not,pneumothora*"))
             .any(alternative);
         let mut alternatives = false;
         for (place, word) in self.before(at) {
-            let spent = word.is(CHANGES) && self.words[place + 1].is(&["in", "of"]);
+            let spent = word.is(CHANGES) && self.has(place + 1, "in,of");
             if word.is(NEGATORS) {
-                return true;
+                return Some(place);
             } else if word.is(TURNS)
                 || word.is(DOUBTS)
                 || (spent && !alternatives)
-                || (word.text == "," && !listed)
+                || (word.is_comma() && !listed)
             {
-                return false;
+                return None;
             }
             alternatives |= alternative(word);
             listed |= alternatives;
         }
-        false
+        None
     }
 
-    /// Where a noun's own phrase goes on to deny it: "the shift is not seen".
-    pub fn denial_after(&self, term: &Range<usize>) -> Option<Range<usize>> {
-        let phrase = || self.from(term.end).take_while(|(_, w)| !w.ends_phrase());
-        let (at, word) = phrase()
-            .find(|(_, w)| w.is(&["not", "isn", "longer", "absent", "none", "resolved"]))?;
-        let mut rest = phrase().filter(|(place, _)| *place > at);
-        (!word.is(&["not", "isn"]) || rest.any(|(_, w)| w.is(SEEN))).then_some(at..at + 1)
+    /// Whether a denial before the word `at` may reach it.
+    pub fn denied_before(&self, at: usize) -> bool {
+        self.denial_before(at).is_some()
     }
 
-    /// Whether a noun is denied on either side.
+    /// Whether one surely does. "No shift from the large pneumothorax" takes its size for granted,
+    /// and "no lung markings" is itself a sign.
+    pub fn surely_denied_before(&self, at: usize) -> bool {
+        self.denial_before(at).is_some_and(|denial| {
+            let lead = (self.before(at).take(3)).take_while(|(_, w)| !w.is("or,nor,of,-"));
+            let granted = lead
+                .filter(|(place, _)| *place > denial)
+                .any(|(_, w)| w.is("the,this"));
+            !granted && !self.holds("markings,from,given,secondary,owing", denial..at)
+        })
+    }
+
+    /// Where a noun's own phrase goes on to deny it: "the shift is not seen", "tension: none".
+    pub fn denial_after(&self, term: &Range<usize>) -> Option<usize> {
+        let end = self.phrase(term).end;
+        (term.end..end).find(|&at| match &*self.words[at].text {
+            "not" | "isn" | "longer" => self.holds(SEEN, at..end.min(at + 4)),
+            "no" | "none" | "absent" | "negative" => at + 1 == end,
+            "resolved" => !self.holds(PARTLY, term.end..at),
+            _ => false,
+        })
+    }
+
+    /// Whether a noun is wholly over: "resolution of the shift".
+    pub fn ended_before(&self, term: &Range<usize>) -> bool {
+        let lead = self.phrase(term).start..term.start;
+        self.holds("resolution of,resolved", lead.clone()) && !self.holds(PARTLY, lead)
+    }
+
+    /// Whether a noun may be denied on either side.
     pub fn denied(&self, term: &Range<usize>) -> bool {
         self.denied_before(term.start) || self.denial_after(term).is_some()
     }
+}
+
+fn split(text: &str) -> Vec<Word> {
+    let mut words: Vec<Word> = Vec::new();
+    let mut previous = ' ';
+    for (start, c) in text.char_indices() {
+        let next_is = |kind: fn(char) -> bool| text[start + c.len_utf8()..].starts_with(kind);
+        let decimal = matches!(c, '.' | ',') && previous.is_numeric() && next_is(char::is_numeric);
+        // "6cm" is two words.
+        let goes_on = previous.is_alphanumeric()
+            && c.is_alphanumeric()
+            && previous.is_numeric() == c.is_numeric();
+        let text = match (c, words.last_mut()) {
+            (_, Some(word)) if decimal => {
+                word.text.push('.');
+                continue;
+            }
+            (c, Some(word)) if goes_on => {
+                word.text.extend(c.to_lowercase());
+                None
+            }
+            (c, _) if c.is_alphanumeric() || c == '%' => Some(c.to_lowercase().collect()),
+            ('.', Some(word)) if word.is("lt,rt,vs,approx") => None,
+            ('?', _) if previous.is_whitespace() => Some("query".to_owned()),
+            ('-', _) if previous.is_whitespace() && next_is(char::is_whitespace) => {
+                Some("-".to_owned())
+            }
+            (',' | '(' | ')' | '–' | '—', _) => Some("-".to_owned()),
+            (';' | '.' | '!' | '?' | '|', _) => Some(";".to_owned()),
+            _ => None,
+        };
+        previous = c;
+        words.extend(text.map(|text| Word { text, start }));
+    }
+    words
 }

@@ -399,7 +399,7 @@ fn gravity_that_is_denied_or_of_something_else_leaves_the_exclusions() {
     ];
     expect(
         false,
-        "excluded",
+        "routine by rule",
         drafts.map(|d| (d, every_exclusion(), false)),
     );
 }
