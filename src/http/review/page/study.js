@@ -261,10 +261,12 @@ export function show(next) {
 
 async function copy() {
   const [copied, snapshot] = [study, study.snapshot()];
-  await navigator.clipboard.writeText(copied.text).catch(() => {
+  try {
+    await navigator.clipboard.writeText(copied.text);
+  } catch {
     $("#final").select();
     throw new Error("The browser refused the clipboard. The final report is selected: press Ctrl+C.");
-  });
+  }
   if (!copied.id) copied.kept = snapshot;
   changed(`Copied.${caveat()}`);
 }
