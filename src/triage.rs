@@ -1,6 +1,7 @@
 //! The pneumothorax flag. A missed emergency costs more than a needless flag, so wording that can
 //! be read two ways counts towards urgency and never towards an exclusion.
 
+mod denial;
 mod drains;
 mod history;
 mod mention;

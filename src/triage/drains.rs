@@ -16,14 +16,15 @@ const ELSEWHERE: Terms = "abdom*,quadrant,biliary,cholecyst*,nephr*,kidney,renal
     hepatic,liver,gastr*,stomach,pelvi*,subdiaphragm*,subphrenic,peritone*,soft tissue*";
 const REMOVED: Terms = "remov*,pull,pulled,withdraw*,discontinu*,dc,dcd,dislodg*,taken out,is out,\
     now out,tube out,fell out,fallen out,came out,come out,gone,tract,track,former,outside,explant*,\
-    extrathoracic,extrapleural";
+    extrathoracic,extrapleural,not seen,not present,not visible,not visuali*,not identified,\
+    no longer,is absent,are absent";
 const IN_PLACE: Terms = "remain*,in place,in situ,stable,unchanged,position*,present,persist*,tip";
 const PLACED: Terms = "placed,placement,insert*,new";
 /// What has not happened yet excludes nothing.
 pub const PLANNED: Terms = "recommend*,consider*,suggest*,advis*,need*,requir*,warrant*,should,may,\
     might,could,would,will,to be,indicated,benefit,plan*,pre,preop*,before,prior to,await*,pending,\
-    schedul*,tomorrow,candida*,amenable,clearance,listed,work up,workup,eval for,evaluate for,\
-    evaluation for,assess for,declin*,refus*,cancel*,defer*,attempt*,unsuccessful,query,possible,if";
+    schedul*,tomorrow,candida*,amenable,clearance,listed,work up,workup,urgent*,emergent*,to place,\
+    to insert,prepar*,declin*,refus*,cancel*,defer*,attempt*,unsuccessful,query,possible,if";
 /// These reach over a whole list: "recommend a surgical opinion and a chest tube".
 const ADVISED: Terms = "recommend*,consider*,advis*,need*,requir*";
 
@@ -34,11 +35,21 @@ pub struct Drain {
     pub in_place: bool,
 }
 
+/// "Evaluation for lung transplant", "called for a chest tube"
+pub fn is_aim(passage: &Passage, term: &Range<usize>) -> bool {
+    passage.holds(
+        "for",
+        term.start.saturating_sub(3).max(passage.phrase(term).start)..term.start,
+    )
+}
+
 /// The drains that are in place or are gone, in order. One that is only advised is neither.
 pub fn drains(passage: &Passage) -> Vec<Drain> {
     let drain = |term: Range<usize>, named: bool| {
         let (phrase, clause) = (passage.phrase(&term), passage.clause(&term));
-        if passage.holds(ELSEWHERE, phrase.clone()) {
+        if passage.holds(ELSEWHERE, phrase.clone())
+            || !named && passage.holds("other", phrase.clone())
+        {
             return None;
         }
         let firm = passage.holds(IN_PLACE, phrase.clone());
@@ -63,7 +74,7 @@ pub fn drains(passage: &Passage) -> Vec<Drain> {
             term.start.saturating_sub(2).max(phrase.start)..term.start,
         );
         let planned = passage.holds(PLANNED, phrase.clone())
-            || !firm && passage.holds(ADVISED, clause.clone());
+            || !firm && (passage.holds(ADVISED, clause.clone()) || is_aim(passage, &term));
         (!in_place || named && !past && !planned).then(|| Drain {
             side: passage.side(phrase).or(passage.side(clause)),
             in_place,

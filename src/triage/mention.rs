@@ -11,7 +11,7 @@ const OTHER_THINGS: Terms = "aeration,bore,bulla*,cardiac,cardiomediastin*,cathe
     collapse,contour*,densit*,devices,drain*,fluid,heart,lines,lungs,markings,mediastin*,\
     pneumomediastinum,shift,silhouette,soft,subcutaneous,tube*,volumes,wall,ett,carina,tip";
 /// Words after which an adjective's noun no longer follows.
-const ASIDES: Terms = "compared,from,than,on,at,without,or,when,given,post,adjacent,by,for,other,\
+const ASIDES: Terms = "compared,from,than,on,at,without,or,when,given,adjacent,by,for,other,\
     showing,shows,show,demonstrat*,reveal*,complicat*,associated,plus,there";
 /// Words that bring no subject of their own.
 const FILLERS: Terms = "a,an,the,it,this,that,which,in,of,on,at,to,be,or,from,than,over,as,when,\
@@ -20,6 +20,10 @@ const FILLERS: Terms = "a,an,the,it,this,that,which,in,of,on,at,to,be,or,from,th
     study,exam*,radiograph,film,similar,unchanged,stable,small,moderate,tiny,trace,very,slight,\
     mild,marked,some*,much,near,almost,partial,complete,significant,left,right,apical,apex,base,\
     both,measur*,cm,mm,there";
+
+/// What may lie between an adjective and "of the pneumothorax".
+const SIGNS: Terms = "conspicuity,findings,signs,evidence,pleural,line,suggest*,concerning,decreas*,\
+    improv*,resol*,smaller";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Subject {
@@ -40,7 +44,7 @@ pub struct Mention {
 fn is_filler(word: &Word) -> bool {
     word.is(FILLERS)
         || word.is(VERBS)
-        || word.text.ends_with("ly")
+        || word.text.ends_with("ly") && !word.is("clinically,hemodynamically,haemodynamically")
         || word.text.starts_with(char::is_numeric)
 }
 
@@ -146,7 +150,11 @@ impl Mention {
         if let Some((noun, subject)) = self.noun_of(at) {
             // In "stable position of the pneumothorax drain" the last noun is the one meant.
             let compound = self.subjects.get(noun + 1) == Some(&Some(Subject::Other));
-            return subject == Subject::Pneumothorax && !compound;
+            // "Improved inspiration accentuates the pneumothorax" has a noun of its own.
+            let link = (at..noun).rfind(|&place| passage.has(place, "a,an,the,of,to,in"));
+            let mut crossed = passage.words[at..link.unwrap_or(at)].iter().skip(1);
+            let direct = crossed.all(|word| is_filler(word) || word.is(SIGNS));
+            return subject == Subject::Pneumothorax && !compound && direct;
         }
         let phrase = passage.phrase(&(at..at + 1));
         let rest = passage.from(at + 1).take(3);
@@ -180,10 +188,13 @@ impl Mention {
             let mut rest = passage.from(noun);
             let after = rest.find(|(place, _)| self.subjects[*place] != Some(Subject::Other));
             // "Large right lung pneumothorax", "increasing effusion and right pneumothorax"
-            let shared = after.is_some_and(|(place, _)| {
-                self.leads_to_it(place, |w| {
+            let shared = after.is_some_and(|(place, word)| match word.is("and") {
+                true => self.leads_to_it(place, |w| {
                     !w.is("and,left,right,sided,apical,basilar,basal,pneumothora*,hydro*")
-                })
+                }),
+                false => self.leads_to_it(place, |w| {
+                    w.ends_phrase() || w.is(ASIDES) || is_filler(w) && w.side().is_none()
+                }),
             });
             return subject == Subject::Pneumothorax || shared;
         }

@@ -32,7 +32,8 @@ pub fn pressure(sentence: &Passage) -> Option<&'static str> {
     let near = |terms, cue: &Range<usize>| sentence.holds(terms, sentence.phrase(cue));
     let moves_the_midline = |cue: &Range<usize>| match sentence.has(cue.start, "shift*,mass") {
         true => {
-            sentence.holds(MIDLINE, sentence.clause(cue))
+            sentence.has(cue.start, "shift")
+                || sentence.holds(MIDLINE, sentence.clause(cue))
                 || sentence.holds(
                     "leftward,rightward,contralateral,pneumothora*,to the left,to the right",
                     sentence.clause(cue),
@@ -41,7 +42,11 @@ pub fn pressure(sentence: &Passage) -> Option<&'static str> {
         false => near(MIDLINE, cue) && !near("fractur*,rib,ribs", cue),
     };
     let whole_lung = |cue: &Range<usize>| {
-        near("complete*,total*,entire*,whole", cue)
+        (near("complete*,total*,entire*,whole", cue)
+            || near(
+                "further collapse,increased collapse,increasing collapse",
+                cue,
+            ))
             && !near("lobe,lobar,lobes,segment*,vertebra*,resol*,expan*", cue)
     };
     if said("tension*", &|_| true) || said("inver*", &|cue| near("diaphragm*,hemidiaphragm*", cue))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::drains::PLANNED;
+use super::drains::{PLANNED, is_aim};
 use super::words::{Passage, Terms};
 
 /// The published reasons for an exam, less the drains and follow-ups.
@@ -31,6 +31,7 @@ pub fn procedure(reason: &Passage) -> Option<Range<usize>> {
                 && !reason.holds("no,not,without,denies", between)
         });
         let ahead = reason.holds(PLANNED, phrase)
+            || is_aim(reason, term)
             || reason.has(term.start, "transplant*")
                 && reason.has(term.end, "eval*,assessment,list*");
         done || !ahead && !reason.denied(term)

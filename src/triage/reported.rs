@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::denial::is_doubtful;
 use super::words::{Passage, Terms, Word};
 use crate::domain::{Claim, Finding, Polarity, Side};
 use crate::report::{Report, Section};
@@ -14,7 +15,6 @@ const MODIFIERS: Terms = "left,right,bilateral,sided,new,known,large,moderate,sm
 /// A pneumothorax that is past, or only thought of.
 const UNREAL: Terms = "history,hx,prior,previous,previously,remote,if,unless,risk*,mimic*,simulat*,\
     sensitiv*,insensitiv*,limit*,monitor*,watch";
-const ENDED: Terms = "resol*,longer,gone,clear*,disappear*,evacuat*,previous*,prior";
 
 #[derive(Debug, Clone)]
 pub struct Reported {
@@ -32,6 +32,8 @@ pub fn is_pneumothorax(claim: &Claim) -> bool {
 pub fn reported(draft: &Report) -> Vec<Reported> {
     // With no findings after it, a history's header may have swallowed them.
     let only_history = !draft.sentences.iter().any(|s| s.section.makes_claims());
+    let denies =
+        (draft.claims.iter()).any(|c| is_pneumothorax(c) && c.polarity == Polarity::Absent);
     let mut found: Vec<Reported> = Vec::new();
     for (index, sentence) in draft.sentences.iter().enumerate() {
         let claims = &draft.claims[sentence.claims.clone()];
@@ -52,15 +54,21 @@ pub fn reported(draft: &Report) -> Vec<Reported> {
         let passage = Passage::new(&draft.text[sentence.span.clone()]);
         for (at, word) in passage.words.iter().enumerate() {
             let (start, term) = (sentence.span.start + word.start, at..at + 1);
-            let overlooked = match word.is("one") {
-                true => !claims.is_empty() && is_another(&passage, &term),
-                false if !names_it(word) => false,
-                false => match claims.iter().find(|c| c.span.contains(&start)) {
-                    Some(claim) => {
-                        claim.polarity == Polarity::Absent && is_granted(&passage, &term)
-                    }
-                    None => is_spoken_of(&passage, &term),
-                },
+            let overlooked = if word.is("one") {
+                let last = index.checked_sub(1).filter(|_| sentence.claims.is_empty());
+                let last = last.map_or(0..0, |last| draft.sentences[last].claims.clone());
+                let mut earlier = draft.claims[last].iter().rev().take(1);
+                (!claims.is_empty() || earlier.any(is_pneumothorax)) && is_another(&passage, &term)
+            } else if word.is("air,gas") {
+                claims.is_empty() && is_pleural_air(&passage, &term)
+            } else if !names_it(word) {
+                false
+            } else if let Some(claim) = claims.iter().find(|c| c.span.contains(&start)) {
+                let last = draft.claims[sentence.claims.end - 1].span == claim.span;
+                claim.polarity == Polarity::Absent
+                    && is_doubtful(&passage, lead(&passage, &term), &term, last)
+            } else {
+                is_spoken_of(&passage, &term) || !denies && is_suspected(&passage, &term)
             };
             if overlooked {
                 found.push(Reported {
@@ -113,16 +121,19 @@ fn lead(passage: &Passage, noun: &Range<usize>) -> usize {
 fn is_another(passage: &Passage, one: &Range<usize>) -> bool {
     let stands_alone = passage.phrase(one).end == one.end
         || passage.has(one.end, "on,at,in,is,has,may,cannot,can,could,remains");
-    stands_alone && !passage.denied(one) && !passage.holds("previous*,prior", passage.phrase(one))
+    stands_alone
+        && !passage.follows(one.start, "this,that")
+        && !passage.denied(one)
+        && !passage.holds("previous*,prior", passage.phrase(one))
 }
 
-/// "No fracture to explain the pneumothorax" takes the pneumothorax for granted.
-fn is_granted(passage: &Passage, noun: &Range<usize>) -> bool {
-    let start = lead(passage, noun);
-    passage.follows(start, "the,this")
-        && passage.follows(start - 1, "explain,for,from,with,by,to,in,around,accompan*")
-        && passage.denial_after(noun).is_none()
-        && !passage.holds(ENDED, passage.clause(noun))
+/// "Air in the right pleural space"
+fn is_pleural_air(passage: &Passage, air: &Range<usize>) -> bool {
+    passage.holds("pleural space*,pleural cavit*", passage.phrase(air))
+        && !passage.holds(
+            "no,not,without,free of,clear of,negative,resol*",
+            passage.clause(air),
+        )
 }
 
 /// A misspelt one, or a particular one in advice or a record of a call.
@@ -144,4 +155,12 @@ fn is_spoken_of(passage: &Passage, noun: &Range<usize>) -> bool {
         && passage.denial_after(noun).is_none()
         && !passage.ended_before(noun)
         && !passage.holds(UNREAL, passage.phrase(noun).start..start)
+}
+
+/// "CT is advised to exclude a pneumothorax"
+fn is_suspected(passage: &Passage, noun: &Range<usize>) -> bool {
+    passage.holds(
+        "to exclude,to rule out",
+        passage.phrase(noun).start..noun.start,
+    ) && !passage.holds("if", passage.clause(noun))
 }

@@ -28,7 +28,7 @@ const ABBREVIATIONS: [(&str, &str); 15] = [
     ("ptx", "pneumothorax"),
     ("pneumo thorax", "pneumothorax"),
 ];
-const NEGATORS: Terms = "no,not,without,never,neither,nor,nothing,negative,denies,absence,absent,\
+pub const NEGATORS: Terms = "no,not,without,never,neither,nor,nothing,negative,denies,absence,absent,\
     lack*,fail*,hasn,haven,isn,wasn,didn,doesn";
 /// "Cannot exclude tension" and "tension is not ruled out" leave the tension standing.
 const DOUBTS: Terms = "exclud*,rule,ruled";
@@ -211,7 +211,11 @@ impl Passage {
             let granted = lead
                 .filter(|(place, _)| *place > denial)
                 .any(|(_, w)| w.is("the,this"));
-            !granted && !self.holds("markings,from,given,secondary,owing", denial..at)
+            !granted
+                && !self.holds(
+                    "markings,from,given,secondary,owing,suggests,indicates",
+                    denial..at,
+                )
         })
     }
 

@@ -6,7 +6,7 @@ use overread::triage::priority;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::{picture, run};
+use crate::common::{picture, run, shared};
 
 const NEW: &str = "There is a moderate right pneumothorax.";
 const DENIED: &str = "The lungs are clear. No pneumothorax.";
@@ -328,7 +328,7 @@ fn a_grave_pneumothorax_is_urgent_whatever_the_exclusions() {
         ("large", "Stable large right pneumothorax."),
         ("large", "Large-volume right pneumothorax."),
         (
-            "large",
+            "collapsed lung",
             "Right pneumothorax with complete collapse of the lung.",
         ),
         ("large", "No effusion. Large\nright pneumothorax."),
@@ -436,6 +436,60 @@ fn the_image_does_not_raise_one_that_is_known_or_drained() {
             (DENIED, json!({"reason_for_exam": "f/u pneumothorax"}), true),
         ],
     );
+}
+
+#[test]
+fn varied_wordings_get_their_priority() {
+    let (mut urgent, mut routine) = (Vec::new(), Vec::new());
+    let text = include_str!("wordings.txt").replace("\\n", "\r");
+    for group in text.split("\n# ").skip(1) {
+        let mut lines = group.lines().filter(|line| !line.is_empty());
+        let (outcome, kind) = lines.next().unwrap().split_once(": ").unwrap();
+        let cases = lines.map(|line| {
+            let (given, draft) = line.split_once(" => ").unwrap_or((line, NEW));
+            let (draft, context) = match kind {
+                "draft" => (line, json!({})),
+                "draft, with every exclusion" => (line, every_exclusion()),
+                "reason for exam" => (draft, json!({"reason_for_exam": given})),
+                "prior reports" => (
+                    draft,
+                    json!({"prior_reports": Vec::from_iter(given.split(" || "))}),
+                ),
+                _ => panic!("{kind}"),
+            };
+            (draft, context, false)
+        });
+        match outcome {
+            "urgent" => urgent.extend(cases),
+            _ => routine.extend(cases),
+        }
+    }
+    assert!(urgent.len() > 400 && routine.len() > 300);
+    expect(true, "", urgent);
+    expect(false, "", routine);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_reports_are_urgent_where_their_coders_found_a_pneumothorax_and_seldom_elsewhere() {
+    let reports = std::fs::read_to_string(shared("data/openi/reports.jsonl")).unwrap();
+    let mut counts = [[0; 2]; 2];
+    for line in reports.lines() {
+        let line: Value = line.parse().unwrap();
+        let coded = line["mesh"]
+            .to_string()
+            .to_lowercase()
+            .contains("pneumothorax");
+        let found = triage(line["report"].as_str().unwrap(), &json!({}), false);
+        counts[usize::from(coded)][usize::from(found.urgent)] += 1;
+    }
+    let [[quiet, needless], [missed, caught]] = counts;
+    println!(
+        "urgent: {caught} of {} coded, {needless} of {} others",
+        caught + missed,
+        quiet + needless
+    );
+    assert!(caught > 0 && missed == 0 && needless * 200 < quiet);
 }
 
 #[test]
