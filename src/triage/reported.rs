@@ -129,7 +129,11 @@ fn is_another(passage: &Passage, one: &Range<usize>) -> bool {
 
 /// "Air in the right pleural space"
 fn is_pleural_air(passage: &Passage, air: &Range<usize>) -> bool {
-    passage.holds("pleural space*,pleural cavit*", passage.phrase(air))
+    let mut spaces = passage.find_in(
+        "pleural space*,pleural cavit*",
+        air.end..passage.clause(air).end,
+    );
+    spaces.any(|space| passage.holds("in,within", space.start.saturating_sub(3)..space.start))
         && !passage.holds(
             "no,not,without,free of,clear of,negative,resol*",
             passage.clause(air),
