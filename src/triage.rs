@@ -61,12 +61,7 @@ fn from_draft(draft: &Report, reported: Vec<Reported>, context: &Context) -> (bo
     }
 
     // Never "pneumothorax excluded", which tells a radiologist that there is none.
-    let routine = |rule: &str| {
-        (
-            false,
-            format!("pneumothorax in the draft, routine by rule: {rule}"),
-        )
-    };
+    let routine = |rule: &str| (false, format!("pneumothorax, routine by rule: {rule}"));
     for (which, text) in reasons(context) {
         if let Some(term) = reason::procedure(&text) {
             return routine(&format!("{which} (\"{}\")", text.quote(term)));

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
 pub struct Answer {
+    pub accession: Option<String>,
     pub corrected: String,
     pub findings: Vec<Claim>,
     pub edits: Vec<Edit>,
@@ -46,6 +47,11 @@ pub struct Priority {
 }
 
 impl Answer {
+    /// Whether it is the review page's synthetic sample, which says nothing about a site.
+    pub fn is_sample(&self) -> bool {
+        self.accession.as_deref() == Some("SYNTHETIC-SAMPLE")
+    }
+
     /// The claims that `edit` corrects.
     pub fn claims_of<'a>(&'a self, edit: &'a Edit) -> impl Iterator<Item = &'a Claim> {
         edit.findings.iter().filter_map(|&c| self.findings.get(c))

@@ -10,16 +10,13 @@ use super::{Result, StoredStudy};
 use crate::domain::{Claim, Finding, Polarity, Side};
 use crate::report::Report;
 
-/// The accession under which the review page sends its synthetic sample.
-const SAMPLE_ACCESSION: &str = "SYNTHETIC-SAMPLE";
-
 impl StoredStudy {
     /// Whether each finding that the last review ruled on is present. The reader rules by accepting
     /// or undoing an edit, by dismissing a flag, or by rewriting what was flagged or omitted. The
     /// value comes from the final text, which outranks a button.
     pub fn labels(&self) -> Result<BTreeMap<Finding, bool>> {
         let answer = Answer::deserialize(&self.result)?;
-        let real = answer.image.checked && self.result["accession"] != SAMPLE_ACCESSION;
+        let real = answer.image.checked && !answer.is_sample();
         let mut labels = BTreeMap::new();
         let Some(review) = self.reviews.last().filter(|_| real).map(|r| &r.review) else {
             return Ok(labels);

@@ -46,6 +46,9 @@ impl Tally {
 
     pub(super) fn of_study(answer: &Answer) -> Self {
         let mut tally = Self::default();
+        if answer.is_sample() {
+            return tally;
+        }
         tally.total("studies", 1);
         tally.total("checked", answer.image.checked);
         tally.total("urgent", answer.priority.urgent);
@@ -66,6 +69,9 @@ impl Tally {
 
     fn of_review(answer: &Answer, review: &Review, from_draft: u32) -> Self {
         let mut tally = Self::default();
+        if answer.is_sample() {
+            return tally;
+        }
         tally.total("read", 1);
         tally.total("word_edits", from_draft);
         let by_reader = word_edits(&answer.corrected, &review.final_text);

@@ -176,6 +176,8 @@ fn the_keyboard_does_it_all_and_nothing_typed_is_lost() {
     assert_eq!(saved["final_text"], typed);
     assert_eq!(saved["decisions"], json!(["accepted", "undone"]));
     assert_eq!(saved["dismissed"], json!([2]));
+    browser.press(&format!("{ESCAPE}g"));
+    browser.see("#film-caption", "ROUTINE-2");
     assert_eq!(browser.faults(), [] as [Value; 0]);
 }
 
@@ -258,5 +260,32 @@ fn the_sample_works_without_a_journal_and_is_labelled_synthetic() {
         browser.eval("$$('.journal').some(e => e.checkVisibility())"),
         false
     );
+    assert_eq!(browser.faults(), [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn a_dropped_image_is_read_and_a_repeated_or_blanket_claim_is_one_row() {
+    let server = Server::start(&["--policy", "advise"]);
+    let browser = Browser::start();
+    browser.go(&server.url);
+    browser.type_in(
+        "#draft",
+        "The lungs are clear. Aortic calcification.\nAortic calcification.",
+    );
+    browser.eval(
+        "fetch('assets/sample.png').then(reply => reply.blob()).then(image => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([image], 'dropped.png'));
+            document.dispatchEvent(new DragEvent('drop', {dataTransfer}));
+        })",
+    );
+    browser.see("#film-caption", "dropped.png");
+    see_film(&browser);
+    browser.click("#check");
+    browser.see("#items .unchecked", "Calcification ×2");
+    // The model does not look for all that the phrase denies, so it is never shown as verified.
+    browser.see("#items li:not(.supported)", "Lungs are clear");
+    assert_eq!(browser.eval("$$('.supported').length"), 0);
     assert_eq!(browser.faults(), [] as [Value; 0]);
 }

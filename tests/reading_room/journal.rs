@@ -60,6 +60,8 @@ fn the_counts_follow_the_latest_review_and_earlier_ones_are_kept() {
     let dir = tempdir().unwrap();
     let journal = open(dir.path());
     store(&journal, "A", true);
+    let sample = store(&journal, "SYNTHETIC-SAMPLE", false);
+    journal.review(sample, review()).unwrap();
     let id = store(&journal, "B", false);
     journal.review(id, review()).unwrap();
     let counts = monitoring(&journal);

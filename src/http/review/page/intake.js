@@ -13,7 +13,7 @@ let busy = false;
 export function show() {
   if (form.hidden) return;
   const names = [...$("#images").files].map((file) => file.name).join(" · ");
-  film.show(preview, names, "Drop an image here");
+  film.show(preview, names, "Drop an image here, or click to choose one");
   film.mark([]);
 }
 
@@ -47,7 +47,7 @@ async function check(images, text, context, first) {
     const result = await api.correct(images, draft, context);
     const fresh = () => api.preview(images[result.image.index]);
     const loadFilm = () => (first && result.image.index === 0 ? first.catch(fresh) : fresh());
-    return new Study({ id: result.journal_id, draft, result }, loadFilm);
+    return new Study({ id: result.journal_id, draft, context, result }, loadFilm);
   } finally {
     busy = false;
     $("#intake-status").textContent = "";
@@ -75,6 +75,7 @@ export function start(open) {
     if (study) open(study);
   });
   $("#images").onchange = imagesChanged;
+  $("#viewport").onclick = () => !form.hidden && !preview && $("#images").click();
 
   const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
   document.ondragover = (event) => {

@@ -8,10 +8,23 @@ export const STATUSES = {
   edited: { sign: "✎", word: "Edited" },
   flagged: { sign: "⚑", word: "Flagged" },
   omitted: { sign: "+", word: "Not in draft" },
-  undecided: { sign: "?", word: "Undecided" },
+  // A question mark would read as part of the report.
+  undecided: { sign: "◇", word: "Undecided" },
+  partial: { sign: "◐", word: "In part" },
   unchecked: { sign: "○", word: "Not checked" },
   supported: { sign: "✓", word: "Supported" },
 };
+
+const CHANGES = { negate: "removed", assert: "reversed", swap_side: "side swapped", drop_location: "place removed" };
+
+const unique = (values) => [...new Set(values)];
+const distinct = (boxes) => [...new Map(boxes.map((b) => [`${b.kind}${b.box}`, b])).values()];
+
+function groups(values, keyOf) {
+  const found = new Map();
+  for (const value of values) found.set(keyOf(value), [...(found.get(keyOf(value)) ?? []), value]);
+  return [...found.values()];
+}
 
 function statusOf({ action, verdict }) {
   if (action === "flag" || verdict === "contradicted") return "flagged";
@@ -23,24 +36,43 @@ function nameOf({ finding, polarity, side }) {
   return [lead, side, spaced(finding)].filter(Boolean).join(" ");
 }
 
+const titleOf = (claim) => [nameOf(claim), CHANGES[claim.action]].filter(Boolean).join(": ");
+
 function describe(claims) {
-  const unique = (values) => [...new Set(values)];
   const box = (kind, label, box) => (box ? [{ kind, label, box }] : []);
   const boxes = claims.flatMap((c) => [
     ...box("report", "Report", c.indicated_box),
     ...box("model", `Model: ${spaced(c.finding)}`, c.predicted_box),
   ]);
-  const chances = claims.filter((c) => c.probability !== null).map((c) => `${spaced(c.finding)} ${chance(c.probability)}`);
+  const unsaid = claims.filter((c) => c.probability !== null && !c.why.includes("%"));
+  const chances = unsaid.map((c) => `${spaced(c.finding)} ${chance(c.probability)}`);
   return {
-    title: capital(unique(claims.map(nameOf)).join(", ")),
+    title: capital(unique(claims.map(titleOf)).join(", ")),
     why: unique(claims.map((c) => c.why)).join(" "),
     chances: unique(chances),
-    boxes: [...new Map(boxes.map((b) => [`${b.kind}${b.box}`, b])).values()],
+    boxes: distinct(boxes),
+  };
+}
+
+/** One phrase that makes many claims, such as "the lungs are clear", in its own words. */
+function describeBlanket(claims, words) {
+  const statuses = Object.keys(STATUSES).filter((status) => claims.some((c) => statusOf(c) === status));
+  const list = (status) => {
+    const names = claims.filter((c) => statusOf(c) === status).map(nameOf);
+    return `${STATUSES[status].word}: ${names.join(", ")}.`;
+  };
+  return {
+    status: statuses.length === 1 ? statuses[0] : statuses.includes("supported") ? "partial" : "undecided",
+    title: `“${capital(words)}”`,
+    why: statuses.map(list).join(" "),
+    chances: [],
+    boxes: [],
   };
 }
 
 /** Each has `status`, `title`, `why`, `chances`, `boxes` and `spans`; some have `edit` or `flagged`. */
-export function itemsOf(result) {
+export function itemsOf(draft, result) {
+  const characters = [...draft];
   const claims = (indexes) => indexes.map((index) => result.findings[index]);
   const edits = result.edits.map((edit, index) => ({
     ...describe(claims(edit.findings)),
@@ -50,18 +82,26 @@ export function itemsOf(result) {
     edit: index,
   }));
 
-  // One phrase, such as "the lungs are clear", can make several claims.
   const edited = new Set(result.edits.flatMap((edit) => edit.findings));
-  const groups = new Map();
-  result.findings.forEach((claim, index) => {
-    const key = `${claim.span} ${statusOf(claim)}`;
-    if (!edited.has(index)) groups.set(key, [...(groups.get(key) ?? []), index]);
-  });
-  const kept = [...groups.values()].map((indexes) => {
-    const [first] = claims(indexes);
+  const others = [...result.findings.keys()].filter((index) => !edited.has(index));
+  const isFlagged = (index) => statusOf(result.findings[index]) === "flagged";
+  const phrases = groups(others, (index) => `${result.findings[index].span} ${isFlagged(index)}`);
+  const stated = phrases.map((indexes) => {
+    const [first, second] = claims(indexes);
+    const described = second && !isFlagged(indexes[0])
+      ? describeBlanket(claims(indexes), characters.slice(...first.span).join(""))
+      : { ...describe(claims(indexes)), status: statusOf(first) };
     const flagged = indexes.filter((index) => result.findings[index].action === "flag");
-    return { ...describe(claims(indexes)), status: statusOf(first), spans: [first.span], flagged };
+    return { ...described, spans: [first.span], flagged };
   });
+  // An impression repeats the findings, and one look settles both.
+  const repeats = groups(stated, ({ status, title, why }) => JSON.stringify([status, title, why]));
+  const kept = repeats.map((same) => ({
+    ...same[0],
+    boxes: distinct(same.flatMap((item) => item.boxes)),
+    spans: same.flatMap((item) => item.spans),
+    flagged: same.flatMap((item) => item.flagged),
+  }));
 
   const bare = { chances: [], boxes: [], spans: [] };
   const flags = result.flags.map(({ span, why }) => ({

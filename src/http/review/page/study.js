@@ -12,8 +12,8 @@ const form = $("#study");
 /** A study and all that the reader has done to it, which outlives the view. */
 export class Study {
   /** `id` is the journal's, if there is one; `loadFilm` promises a bitmap. */
-  constructor({ id, draft, result, reviews = [] }, loadFilm) {
-    Object.assign(this, { id, draft, result, reviews, loadFilm, items: itemsOf(result) });
+  constructor({ id, draft, context, result, reviews = [] }, loadFilm) {
+    Object.assign(this, { id, draft, context, result, reviews, loadFilm, items: itemsOf(draft, result) });
     this.selected = this.items[0];
     const last = reviews.at(-1);
     this.decisions = last?.decisions ?? result.edits.map(() => "pending");
@@ -123,7 +123,7 @@ function go(item) {
 }
 
 function places({ boxes, status }) {
-  if (status === "unchecked") return [];
+  if (status === "unchecked" || boxes.length === 0) return [];
   const has = (kind) => boxes.some((box) => box.kind === kind);
   return [
     has("report") && h("span.key.report", {}, "Where the report puts it"),
@@ -139,7 +139,7 @@ function row(item) {
     "button.pick",
     { type: "button", onclick: () => select(item), onfocus: (event) => event.target.matches(":focus-visible") && select(item) },
     h("span.badge", {}, h("span", { "aria-hidden": true }, `${sign} `), word),
-    h("span.title", {}, item.title),
+    h("span.title", {}, item.title, item.edit === undefined && item.spans.length > 1 && h("span.muted", {}, ` ×${item.spans.length}`)),
   );
   return h(
     `li.${item.status}`,
@@ -174,13 +174,14 @@ function mark({ kind, text, items }) {
   return element;
 }
 
-function banners({ priority, image }) {
+function banners({ result: { priority, image }, context }) {
   const banner = (kind, title, text) => h(`p.banner.${kind}`, {}, h("b", {}, title), ` ${text}`);
   const sentence = (text) => capital(text).replace(/\.?$/, ".");
   return [
     priority.urgent && banner("urgent", "▲ Urgent.", sentence(priority.reason)),
     !priority.urgent && priority.reason !== "no pneumothorax" && banner("note", "Routine.", sentence(priority.reason)),
     !image.checked && banner("warning", "○ The image was not checked.", `${sentence(image.reason)} No claim below is verified.`),
+    context.reason_for_exam && h("p.muted", {}, `Reason for exam: ${context.reason_for_exam}`),
   ].filter(Boolean);
 }
 
@@ -237,12 +238,13 @@ export function show(next) {
     study.film.catch(() => (next.film = null));
   }
   film.show(study.film, caption(result));
-  $("#banners").replaceChildren(...banners(result));
+  $("#banners").replaceChildren(...banners(study));
   marks = [];
   $("#tracked").replaceChildren(...runsOf(study.draft, result.edits, items).map(mark));
   rows = new Map(items.map((item) => [item, row(item)]));
   $("#items").replaceChildren(...(items.length ? rows.values() : [h("li.muted.none", {}, "No claims were found, so nothing is verified.")]));
-  const having = (status) => items.filter((item) => item.status === status).length;
+  const weight = (item) => (item.edit === undefined && (item.flagged?.length || item.spans.length)) || 1;
+  const having = (status) => items.filter((item) => item.status === status).reduce((sum, item) => sum + weight(item), 0);
   $("#summary").textContent = [
     count(having("edited"), "edit"),
     count(having("flagged"), "flag"),
@@ -302,6 +304,15 @@ async function save() {
   form.dispatchEvent(new Event("studysaved"));
 }
 
+/** Opens the study at the top of the worklist, other than this one. */
+async function openNext() {
+  const { id } = study;
+  if (!id) return;
+  const next = (await api.worklist({})).studies.find((row) => !row.reviews && row.id !== id);
+  if (next) location.hash = `#study/${next.id}`;
+  else say("No other study is unread.");
+}
+
 export const keys = {
   ...film.keys,
   j: () => go(neighbour(study.items, study.selected, 1)),
@@ -311,11 +322,14 @@ export const keys = {
   d: () => dismiss(study.selected),
   e: () => $("#final").focus(),
   c: guarded(copy),
+  g: guarded(openNext),
   submit: guarded(save),
 };
 
 $("#reader").value = sessionStorage.getItem("reader") ?? "";
 $("#copy").onclick = keys.c;
+$("#next").onclick = keys.g;
+$("#type").onclick = keys.e;
 form.onsubmit = (event) => {
   event.preventDefault();
   keys.submit();
