@@ -72,10 +72,11 @@ fn from_draft(draft: &Report, reported: Vec<Reported>, context: &Context) -> (bo
     }
     let history = History::new(draft, context);
     let mut first_rule = None;
-    for mention in &mentions {
-        match exclusion(mention, &mentions, &history) {
+    let weighed: Vec<Weighed> = mentions.iter().map(Weighed::new).collect();
+    for one in &weighed {
+        match exclusion(one, &weighed, &history) {
             Some(rule) => first_rule = first_rule.or(Some(rule)),
-            None => return unexcluded(&mention.reported),
+            None => return unexcluded(&one.mention.reported),
         }
     }
     routine(&first_rule.unwrap_or_default())
@@ -90,34 +91,50 @@ fn grave(draft: &Report, mentions: &[Mention]) -> Option<String> {
     }
 }
 
+/// A mention, with what other mentions ask of it.
+struct Weighed<'a> {
+    mention: &'a Mention,
+    new: bool,
+    minor: Option<String>,
+}
+
+impl<'a> Weighed<'a> {
+    fn new(mention: &'a Mention) -> Self {
+        Self {
+            mention,
+            new: mention.is_called("new"),
+            minor: mention.minor(),
+        }
+    }
+}
+
 /// The rule that covers one of the draft's pneumothoraces.
-fn exclusion(mention: &Mention, all: &[Mention], history: &History) -> Option<String> {
+fn exclusion(one: &Weighed, all: &[Weighed], history: &History) -> Option<String> {
     let Reported {
         side,
         polarity,
         sentence,
         ..
-    } = mention.reported;
-    let new = mention.is_called("new");
-    let two_sided = || {
-        let opposite = side.map(Side::opposite);
-        opposite.is_some() && all.iter().any(|other| other.reported.side == opposite)
-    };
-    let apart = mention.is_called("contralateral,opposite,other side") || new && two_sided();
+    } = one.mention.reported;
+    let opposite = side.map(Side::opposite);
+    let two_sided = side.is_some() && all.iter().any(|o| o.mention.reported.side == opposite);
+    let apart = one.new && two_sided || one.mention.is_called("contralateral,opposite,other side");
     if let Some(rule) = history.covers(side, polarity, apart) {
         return Some(rule.to_owned());
     }
     // An impression repeats the findings' pneumothorax, often without its adjectives.
-    let repeated = || {
-        let same = |other: &&Mention| {
-            other.reported.sentence != sentence
-                && on_same_side(other.reported.side, side)
-                && (!new || other.is_called("new"))
-        };
-        let own_size = apart || mention.is_called("moderate");
-        (all.iter().filter(|_| !own_size).filter(same)).find_map(Mention::minor)
-    };
-    let word = mention.minor().or_else(repeated)?;
+    let repeats = !apart && !one.mention.is_called("moderate");
+    let repeated = all.iter().filter(|other| {
+        let theirs = &other.mention.reported;
+        repeats
+            && theirs.sentence != sentence
+            && on_same_side(theirs.side, side)
+            && (other.new || !one.new)
+    });
+    let word = [one]
+        .into_iter()
+        .chain(repeated)
+        .find_map(|w| w.minor.as_ref())?;
     Some(format!("the sentence's wording (\"{word}\")"))
 }
 

@@ -56,6 +56,13 @@ fn is_spent(passage: &Passage, at: usize, lead: usize, noun: &Range<usize>) -> b
         )
         && !between("previous*,prior,resol*");
     // "Evacuation of the effusion with a pneumothorax"
-    let another = between("doubt,and a,and new") || passage.has(at, ENDED) && between("with");
-    sign || granted || another
+    let another = between("doubt,and a,and new")
+        || passage.has(at, ENDED) && (between("with") || passage.denied_before(at));
+    // "No chest tube, tension pneumothorax" is no list.
+    let spliced = lead < noun.start
+        && passage.follows(lead, "-")
+        && !passage.denied_before(lead)
+        && !passage.has(at, ENDED)
+        && !between("or,nor");
+    sign || granted || another || spliced
 }

@@ -188,9 +188,9 @@ impl Mention {
             let mut rest = passage.from(noun);
             let after = rest.find(|(place, _)| self.subjects[*place] != Some(Subject::Other));
             // "Large right lung pneumothorax", "increasing effusion and right pneumothorax"
-            let shared = after.is_some_and(|(place, word)| match word.is("and") {
+            let shared = after.is_some_and(|(place, word)| match word.is("and,or") {
                 true => self.leads_to_it(place, |w| {
-                    !w.is("and,left,right,sided,apical,basilar,basal,pneumothora*,hydro*")
+                    !w.is("and,or,left,right,sided,apical,basilar,basal,pneumothora*,hydro*")
                 }),
                 false => self.leads_to_it(place, |w| {
                     w.ends_phrase() || w.is(ASIDES) || is_filler(w) && w.side().is_none()

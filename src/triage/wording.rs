@@ -20,6 +20,7 @@ const ENLARGING: Terms = "enlarg*,larger,bigger,increas*,worse*,grow*,grew,expan
     more extensive,more air,more gas,reaccumul*,re accumul*,recurred,now moderate*";
 /// Sizes in rising order.
 const SIZES: [Terms; 4] = ["tiny,trace,minimal", "small", "moderate", "large"];
+const LARGE_RANK: f32 = (SIZES.len() - 1) as f32;
 /// A measured pneumothorax is large from this depth, or this share of its side of the chest.
 const LARGE_MM: f32 = 30.0;
 const LARGE_PERCENT: f32 = 30.0;
@@ -38,11 +39,14 @@ impl Mention {
         let stands = |cue: &Range<usize>| {
             !passage.surely_denied_before(cue.start) && self.may_describe(cue.start)
         };
-        let shrunk =
-            || self.minor().is_some() || self.size(Scale::Words, false).is_some_and(|s| s < 3.0);
+        let minor = self.minor().is_some();
+        let shrunk = minor
+            || self
+                .size(Scale::Words, false)
+                .is_some_and(|size| size < LARGE_RANK);
         let current = |cue: &Range<usize>| {
             let then = passage.follows(cue.start, "previously,formerly,was,from");
-            !(then && shrunk())
+            !(then && shrunk)
         };
         // "Right greater than left" and "the lung has expanded" are no growth.
         let growth = |cue: &Range<usize>| {
@@ -74,7 +78,7 @@ impl Mention {
         } else {
             let large =
                 measured(Scale::Millimetres, LARGE_MM) || measured(Scale::Percent, LARGE_PERCENT);
-            (large && self.minor().is_none()).then_some("large")
+            (large && !minor).then_some("large")
         }
     }
 
