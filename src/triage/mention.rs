@@ -169,6 +169,12 @@ impl Mention {
                 && !passage.holds("exam*,study,radiograph,film,appear*", at..phrase.end)
                 && self.leads_to_it(at, turns);
         };
+        if passage.holds(
+            "apart,aside,besides,except,other than",
+            passage.clause(&(noun..noun + 1)).start..noun,
+        ) {
+            return false;
+        }
         match self.last_other(noun..at) {
             None => noun >= phrase.start || self.only_fillers(phrase.start..at),
             // "The pneumothorax and the effusion are stable"

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::mention::Mention;
-use super::words::{Passage, Terms};
+use super::words::{PARTLY, Passage, Terms};
 use crate::domain::Side;
 
 /// The published list, as stems: a course, and then a size or a doubt.
@@ -115,7 +115,11 @@ impl Mention {
     pub fn minor(&self) -> Option<String> {
         let passage = &self.passage;
         let counts = |cue: &Range<usize>| {
-            !passage.denied_before(cue.start)
+            // One that has wholly resolved is not the one that is still there.
+            let over =
+                passage.has(cue.start, "resolved") && !passage.holds(PARTLY, passage.phrase(cue));
+            !over
+                && !passage.denied_before(cue.start)
                 && !passage.holds(NOT_YET, passage.phrase(cue).start..cue.start)
                 && !is_former(passage, cue.start)
                 && self.describes(cue.start)
@@ -156,6 +160,7 @@ fn is_former(passage: &Passage, at: usize) -> bool {
         .take_while(|(place, _)| *place < phrase.end);
     let trail = rest.find(|(_, w)| !w.is("cm,mm,%,on,the"));
     lead.is_some_and(|w| w.is("previously,formerly,was,were,from,prior,versus,vs"))
+        && !passage.follows(phrase.start, "apart,aside")
         || passage.holds("compared to,compared with", at.saturating_sub(2)..at)
         || trail.is_some_and(|(_, w)| w.is("prior,previous*,yesterday,earlier,before"))
 }

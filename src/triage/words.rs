@@ -40,7 +40,7 @@ const SEEN: Terms = "seen,present,visible,visuali*,identified,evident,apparent,a
 const TURNS: Terms = ";,but,with,and,however,although,though,while,whereas,despite,after,\
     following,since,which,except,now,where,because,due,causing,besides,apart,aside";
 pub const VERBS: Terms = "is,are,was,were,has,have,had,been,appears,appear,remains,remain";
-const PARTLY: Terms = "near,nearly,almost,partial*,partly,incomplete*,mostly,largely,not,no";
+pub const PARTLY: Terms = "near,nearly,almost,partial*,partly,incomplete*,mostly,largely,essentially,virtually,substantially,not,no";
 
 #[derive(Debug)]
 pub struct Word {
