@@ -8,6 +8,7 @@ const filter = $("#filter");
 let offsets = [0];
 let next = null;
 let requests = 0;
+let listed = null;
 
 function outcome({ checked, edits, flags, omissions }) {
   if (!checked) return "○ Image not checked";
@@ -43,9 +44,13 @@ export async function show() {
   $("#urgent-count").hidden = urgent === 0;
   $("#counts").textContent =
     `${urgent.toLocaleString()} urgent and ${routine.toLocaleString()} routine unread · ${read.toLocaleString()} read`;
-  const focused = $("#rows a:focus")?.hash;
-  $("#rows").replaceChildren(...page.studies.map(row));
-  links().find((link) => link.hash === focused)?.focus({ preventScroll: true });
+  // Redrawing the same rows would lose a click or a selection that is under way.
+  if (listed !== JSON.stringify(page.studies)) {
+    listed = JSON.stringify(page.studies);
+    const focused = $("#rows a:focus")?.hash;
+    $("#rows").replaceChildren(...page.studies.map(row));
+    links().find((link) => link.hash === focused)?.focus({ preventScroll: true });
+  }
   $("#no-rows").hidden = page.studies.length > 0;
   next = page.next;
   $("#next-page").disabled = next === null;
