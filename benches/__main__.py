@@ -1,6 +1,7 @@
 """Runs the speed comparisons side by side, and prints them as Markdown.
 
-From the repository's root, on idle cores: pip install -r benches/requirements.txt; python -m benches
+From the repository's root, on idle cores, in a virtual environment of its own:
+    pip install -r benches/requirements.txt; python -m benches
 """
 
 import argparse
@@ -57,7 +58,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--overread", metavar="FILE", help="a binary to time instead of building one")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds xray/originals and openi")
-    parser.add_argument("--seconds", type=float, default=4, help="the length of one timing (default: 4)")
+    parser.add_argument("--seconds", type=float, default=3, help="the length of one timing (default: 3)")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"no section is named {', '.join(sorted(unknown))}")
