@@ -5,10 +5,12 @@ from torch import Tensor, nn
 
 from .anatomy import AnatomyNetwork
 from .findings import FindingsNetwork
-from .targets import COVERED, INDEX
+from .targets import COVERED, INDEX, TASKS
 
 #: Logits across the edge of an outline, for a pixel of the mask.
 EDGE_SLOPE = 3.0
+#: Kinds of opacity whose mined labels are poor. Opacity has experts' labels, and sharing its score helps on `val`.
+WITH_OPACITY = ("consolidation", "infiltrate")
 
 
 def heart_ratio(masks: Tensor) -> Tensor:
@@ -53,12 +55,17 @@ class ShippedFindings(nn.Module):
         self.network, self.strangeness = network, strangeness
         heart = torch.arange(len(COVERED))[:, None] == INDEX["cardiomegaly"]
         self.ratio_weights = nn.Buffer(heart * ratio_weight)
-        self.score_weights = nn.Buffer(torch.where(heart, score_weight, 1.0))
+        mixing = torch.where(heart, score_weight, 1.0) * torch.eye(len(COVERED), len(TASKS))
+        for name in WITH_OPACITY:
+            mixing[INDEX[name], [INDEX[name], INDEX["opacity"]]] = 0.5
+        self.mixing = nn.Buffer(mixing)
+        # Nobody drew boxes around consolidation.
+        self.box_sources = nn.Buffer(torch.tensor([INDEX["opacity" if n == "consolidation" else n] for n in COVERED]))
 
     def forward(self, canvas: Tensor, crop: Tensor, ratio: Tensor) -> tuple[Tensor, ...]:
         out = self.network(canvas, crop)
-        scores = out.scores[:, : len(COVERED)] * self.score_weights + (ratio[:, None, None] - 0.5) * self.ratio_weights
+        scores = self.mixing @ out.scores + (ratio[:, None, None] - 0.5) * self.ratio_weights
         corner, size = crop[:, None, None, :2], crop[:, None, None, 2:]
-        boxes = out.boxes[:, : len(COVERED)]
+        boxes = out.boxes[:, self.box_sources]
         boxes = torch.cat([corner + boxes[..., :2] * size, boxes[..., 2:] * size], -1)
         return scores, boxes, self.strangeness(out.summary)
