@@ -39,9 +39,22 @@ class Example:
     weights: list[float]
 
 
-def read_pairs(path: Path, tokenizer: Tokenizer) -> tuple[list[int], list[Example]]:
+def read_lines(path: Path) -> list[dict[str, str]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def read_pairs(path: Path, held_out: list[Path]) -> list[dict[str, str]]:
+    """The pairs, less any whose sentence the grammar happened to share with a test."""
+
+    def letters(line: dict[str, str]) -> str:
+        return "".join(filter(str.isalnum, line["sentence"].lower()))
+
+    tested = {letters(line) for file in held_out for line in read_lines(file)}
+    return [pair for pair in read_lines(path) if letters(pair) not in tested]
+
+
+def encode(pairs: list[dict[str, str]], tokenizer: Tokenizer) -> tuple[list[int], list[Example]]:
     """The shared prefix and the examples, in the base model's chat format."""
-    pairs = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     opening = f"<|im_start|>system\n{pairs[0]['system']}<|im_end|>\n<|im_start|>user\n"
     examples = []
     for pair in pairs:
@@ -168,6 +181,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("--out", type=Path, default=ADAPTER)
+    parser.add_argument(
+        "--hold-out", type=Path, nargs="+", default=[], help="test files, never to be tuned on"
+    )
     parser.add_argument("--checkpoint", type=Path, help="saved as it goes, and resumed from")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     args = parser.parse_args()
@@ -175,7 +191,8 @@ def main() -> None:
     torch.manual_seed(0)
 
     folder = download_base()
-    prefix, examples = read_pairs(args.pairs, Tokenizer.from_file(str(folder / "tokenizer.json")))
+    pairs = read_pairs(args.pairs, args.hold_out)
+    prefix, examples = encode(pairs, Tokenizer.from_file(str(folder / "tokenizer.json")))
     plan = batches(examples)
     model = Model(folder, "cuda" if torch.cuda.is_available() else "cpu")
     parameters = list(model.adapter.values())

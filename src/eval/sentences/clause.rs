@@ -58,6 +58,8 @@ enum Placing {
     First,
     /// "A mass is seen in the left lung."
     Last,
+    /// "A mass lies in the left lung", by a verb that cannot stand without the place.
+    Verb(&'static str),
 }
 
 /// A finding of a clause that an action fits.
@@ -96,16 +98,19 @@ impl Clause {
                 }
                 let length = dice.length(if brief { &[9, 1] } else { &[7, 11, 2] });
                 let articles = frame != "{}" && (articles || dice.chance(0.7));
-                Head::Present {
-                    frame,
-                    list: List::present(dice, length, articles),
+                let mut list = List::present(dice, length, articles);
+                if frame.ends_with("{}") {
+                    list.compare_sides(dice);
                 }
+                Head::Present { frame, list }
             }
             55..76 => {
                 let length = dice.length(if brief { &[3, 2] } else { &[3, 7, 6, 3] });
                 let (frame, mut list) =
                     (dice.pick(words::DENIAL_FRAMES), List::denied(dice, length));
-                if frame.starts_with("{}") {
+                if frame.contains("neither") {
+                    list.last_joint = " nor ";
+                } else if frame.starts_with("{}") {
                     list.last_joint = " and ";
                 } else if length == 1 && dice.chance(0.15) {
                     list.items[0].place = dice.place(list.items[0].term.site);
@@ -157,6 +162,9 @@ impl Clause {
         let placing = match &head {
             Head::Present { frame, list } if list.items.len() == 1 => match *frame {
                 f if f.starts_with("there") && dice.chance(0.2) => Placing::First,
+                "{} <is/are> present" if dice.chance(0.5) => {
+                    Placing::Verb(dice.pick(words::PLACE_FRAMES))
+                }
                 f if f.starts_with("{} <") && f.split(' ').count() < 5 && dice.chance(0.85) => {
                     Placing::Last
                 }
@@ -181,6 +189,18 @@ impl Clause {
         let mut name = dice.pick(words::HEARTS);
         if heart > 0 || frame.starts_with("normal") {
             name = name.trim_start_matches("the ");
+        }
+        // "The cardiac and mediastinal contours" share their noun.
+        if heart == 0
+            && subjects.len() == 1
+            && subjects[0].starts_with("mediastinal c")
+            && dice.chance(0.4)
+        {
+            name = if name.starts_with("the ") {
+                "the cardiac"
+            } else {
+                "cardiac"
+            };
         }
         subjects.insert(heart, name);
         Head::NormalHeart {
@@ -395,13 +415,12 @@ impl Clause {
         match &mut self.head {
             Head::LargeHeart { predicate, .. } => {
                 *predicate = "is not enlarged";
-                if let Some(tail) = &mut self.tail
-                    && tail.link == Link::With
-                {
-                    tail.words = if tail.list.items[0].plural {
-                        ", but there are "
-                    } else {
-                        ", but there is "
+                if let Some(tail) = &mut self.tail {
+                    tail.words = match (tail.link, tail.list.items[0].plural) {
+                        (Link::With, true) => ", but there are ",
+                        (Link::With, false) => ", but there is ",
+                        (_, true) => ", and there are no ",
+                        (_, false) => ", and there is no ",
                     };
                 }
             }
@@ -447,24 +466,25 @@ impl Clause {
 
     fn listed(&self, frame: &str, list: &List) -> String {
         let first = &list.items[0];
+        let frame = &match list.items.len() {
+            1 => frame.replace("neither", "no"),
+            _ => frame.to_owned(),
+        };
         let verb_follows = frame.find("{}") < frame.find('<');
         let plural = match verb_follows && list.items.len() > 1 {
             true => list.last_joint.contains("and") || list.items.iter().all(|item| item.plural),
             false => first.plural,
         };
         if let ([only], Some(place)) = (&list.items[..], first.own_place(true)) {
-            let rest = inflect(
-                frame,
-                &Phrase {
-                    place: None,
-                    ..only.clone()
-                }
-                .text(),
-                plural,
-            );
+            let mut bare = only.clone();
+            bare.place = None;
+            let (place, rest) = (place.text(), |frame| inflect(frame, &bare.text(), plural));
             match self.placing {
-                Placing::First => return format!("{}, {rest}", place.text()),
-                Placing::Last => return format!("{rest} {}", place.text()),
+                Placing::First => return format!("{place}, {}", rest(frame)),
+                Placing::Verb(verb) if !place.contains("ing ") => {
+                    return format!("{} {place}", rest(verb));
+                }
+                Placing::Last | Placing::Verb(_) => return format!("{} {place}", rest(frame)),
                 Placing::Inline => {}
             }
         }

@@ -38,9 +38,9 @@ pub fn pairs(seed: u64) -> impl Iterator<Item = Pair> {
     std::iter::repeat_with(move || {
         // Swapping a side is learnt soonest.
         let action = match dice.below(100) {
-            0..46 => Action::Negate,
-            46..69 => Action::Assert,
-            69..86 => Action::DropLocation,
+            0..47 => Action::Negate,
+            47..72 => Action::Assert,
+            72..87 => Action::DropLocation,
             _ => Action::SwapSide,
         };
         loop {
@@ -54,7 +54,7 @@ pub fn pairs(seed: u64) -> impl Iterator<Item = Pair> {
 /// `None` if the sentence that was drawn has nothing that `action` fits.
 fn draw(dice: &mut Dice, action: Action) -> Option<Pair> {
     dice.used.clear();
-    dice.terse = dice.chance(0.45);
+    dice.terse = dice.chance(0.55);
     let mut clauses = match dice.below(100) {
         0..68 => vec![Clause::draw(dice, false)],
         68..93 => vec![Clause::draw(dice, true), Clause::draw(dice, true)],

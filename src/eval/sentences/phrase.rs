@@ -146,7 +146,7 @@ impl Phrase {
         } else {
             self.article
         };
-        spaced(&[article, &text])
+        spaced(&[article, &text]).replace(" ,", ",")
     }
 }
 
@@ -201,6 +201,18 @@ impl List {
         }
     }
 
+    /// May end the list with ", right greater than left".
+    pub fn compare_sides(&mut self, dice: &mut Dice) {
+        if let Some(last) = self.items.last_mut()
+            && last
+                .own_place(false)
+                .is_some_and(|p| p.words.starts_with("bi"))
+            && dice.chance(0.25)
+        {
+            last.trailer = dice.pick(words::COMPARED_SIDES).into();
+        }
+    }
+
     /// Spells out any place that the item shares, so that it can change alone.
     pub fn detach(&mut self, index: usize) {
         for (at, item) in self.items.iter_mut().enumerate() {
@@ -217,13 +229,25 @@ impl List {
 
     pub fn remove(&mut self, index: usize) -> Phrase {
         self.detach(index);
-        self.items.remove(index)
+        let phrase = self.items.remove(index);
+        if index < self.items.len() {
+            self.keep_unplaced(index);
+        }
+        phrase
     }
 
-    /// Takes an item's place away, and moves the item where it borrows no other.
     pub fn unplace(&mut self, index: usize) {
         self.detach(index);
-        self.items[index].place = None;
+        let item = &mut self.items[index];
+        item.place = None;
+        if item.trailer.starts_with(',') {
+            item.trailer.clear();
+        }
+        self.keep_unplaced(index);
+    }
+
+    /// Moves an item that has no place to where it borrows none.
+    fn keep_unplaced(&mut self, index: usize) {
         if index > 0
             && self.items[index].borrows_place()
             && self.items[index - 1].own_place(false).is_some()
