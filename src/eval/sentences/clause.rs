@@ -369,7 +369,11 @@ impl Clause {
     }
 
     fn assert(mut self, mut phrase: Phrase, in_tail: bool, emptied: bool, alone: bool) -> Edited {
+        // The image shows that the finding is there, and not how large or of what kind.
         phrase.grade.clear();
+        if phrase.kind != "focal" {
+            phrase.kind = "";
+        }
         let added = Some(inflect(
             "{} <is/are> present",
             &phrase.text(),
@@ -417,8 +421,8 @@ impl Clause {
                 *predicate = "is not enlarged";
                 if let Some(tail) = &mut self.tail {
                     tail.words = match (tail.link, tail.list.items[0].plural) {
-                        (Link::With, true) => ", but there are ",
-                        (Link::With, false) => ", but there is ",
+                        (Link::With, true) => ", and there are ",
+                        (Link::With, false) => ", and there is ",
                         (_, true) => ", and there are no ",
                         (_, false) => ", and there is no ",
                     };
