@@ -25,9 +25,7 @@ def as_jsonl(lines: list[Line]) -> str:
 
 
 def run(command: list[str], lines: list[Line]) -> list[Line]:
-    done = subprocess.run(
-        command, input=as_jsonl(lines), stdout=subprocess.PIPE, text=True, check=True
-    )
+    done = subprocess.run(command, input=as_jsonl(lines), stdout=subprocess.PIPE, text=True, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -35,12 +33,12 @@ def choose_pairs(overread: str, count: int) -> list[Line]:
     """Unseen pairs whose prompt names the finding as `rewrite` does: by its words in the sentence."""
     pairs = run([overread, "synth", "sentences", "--seed", "1000", "--count", str(4 * count)], [])
     read = run([overread, "extract", "--jsonl", "-"], [{"report": p["sentence"]} for p in pairs])
+    # An edit that the rules make fits its claim, so the model is sure to be asked for it.
+    ruled = run([overread, "rewrite", "--rewriter", "rules", "-"], pairs)
     chosen = {}
-    for pair, result in zip(pairs, read, strict=True):
-        spans = [
-            claim["span"] for claim in result["findings"] if claim["finding"] == pair["finding"]
-        ]
-        if len(spans) == 1:
+    for pair, result, edit in zip(pairs, read, ruled, strict=True):
+        spans = [claim["span"] for claim in result["findings"] if claim["finding"] == pair["finding"]]
+        if len(spans) == 1 and edit["by"] == "rules":
             words = pair["sentence"][slice(*spans[0])].lower()
             name = "cardiomegaly" if pair["finding"] == "cardiomegaly" else words
             if pair["user"].split('"')[1].removeprefix("yes ").removeprefix("no ") == name:

@@ -19,15 +19,11 @@ from .base import ADAPTER, GROUPS, Tensors, download_base, load_adapter, weight_
 QUANTIZATION = gguf.GGMLQuantizationType.Q8_0
 SYSTEM = "Edit the radiology sentence. Keep all else. Reply with the result only."
 PROBES = {
-    'Remove "yes edema" and add "no edema" in the sentence: Mild edema and a mass are seen.': (
-        "A mass is seen."
-    ),
+    'Remove "yes edema" and add "no edema" in the sentence: Mild edema and a mass are seen.': ("A mass is seen."),
     'Remove "no mass" and add "yes mass" in the sentence: No edema, mass or pneumothorax.': (
         "No edema or pneumothorax. Mass is present."
     ),
-    'Remove location of "mass" from the sentence: A 3 cm mass is seen in the left lung.': (
-        "A 3 cm mass is seen."
-    ),
+    'Remove location of "mass" from the sentence: A 3 cm mass is seen in the left lung.': ("A 3 cm mass is seen."),
 }
 # In nats, at the worst token of any probe's answer.
 DIVERGENCE_MAX = 0.05
@@ -39,9 +35,7 @@ def merge(weights: Tensors, adapter: Tensors, layers: int) -> None:
         for group in GROUPS:
             names = weight_names(layer, group)
             update = adapter[f"{layer}.{group}.b"] @ adapter[f"{layer}.{group}.a"]
-            for name, part in zip(
-                names, update.split([len(weights[n]) for n in names]), strict=True
-            ):
+            for name, part in zip(names, update.split([len(weights[n]) for n in names]), strict=True):
                 weights[name] += part
 
 
@@ -53,9 +47,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
     writer.add_add_bos_token(False)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
@@ -137,9 +129,7 @@ def main() -> None:
     try:
         write(unchecked, folder, config, weights)
         divergence, correlation = compare(unchecked, folder, weights)
-        print(
-            f"logits: divergence at most {divergence:.4f}, correlation at least {correlation:.4f}"
-        )
+        print(f"logits: divergence at most {divergence:.4f}, correlation at least {correlation:.4f}")
         if not (divergence <= DIVERGENCE_MAX and correlation >= CORRELATION_MIN):
             raise SystemExit("the GGUF does not agree with the merged model, so it was not kept")
         unchecked.replace(args.out)

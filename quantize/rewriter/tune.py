@@ -167,8 +167,7 @@ def loss_of(model: Model, prefix: list[int], batch: list[Example]) -> tuple[Tens
         targets += example.tokens[-answer:]
         weights += example.weights
     prefix_ids, row_ids, wanted_at, target, weight = (
-        torch.tensor(values, device=model.device)
-        for values in (prefix, rows, wanted, targets, weights)
+        torch.tensor(values, device=model.device) for values in (prefix, rows, wanted, targets, weights)
     )
     logits = model.logits(prefix_ids, row_ids, wanted_at)
     losses = functional.cross_entropy(logits.float(), target, reduction="none")
@@ -181,9 +180,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("--out", type=Path, default=ADAPTER)
-    parser.add_argument(
-        "--hold-out", type=Path, nargs="+", default=[], help="test files, never to be tuned on"
-    )
+    parser.add_argument("--hold-out", type=Path, nargs="+", default=[], help="test files, never to be tuned on")
     parser.add_argument("--checkpoint", type=Path, help="saved as it goes, and resumed from")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     args = parser.parse_args()

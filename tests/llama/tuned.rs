@@ -1,6 +1,6 @@
 //! The tuned SmolLM2, from `target/rewriter.gguf` or the file that `REWRITER_GGUF` names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use overread::eval::sentences;
@@ -8,7 +8,7 @@ use overread::rewrite::llama::prompt::Prompt;
 use overread::rewrite::llama::{Llama, Refusal};
 use serde_json::{Value, json};
 
-use crate::common::{Server, repo, run};
+use crate::common::{Server, repo, run, shared};
 use crate::{negate, no_hurry};
 
 fn gguf() -> PathBuf {
@@ -59,8 +59,8 @@ fn holds(case: &Value, sentence: &str, claims: &[Value]) -> bool {
 }
 
 /// The share of a file's edits that the model wrote. Every one that it wrote must be right.
-fn written_by_the_model(file: &str) -> f64 {
-    let text = std::fs::read_to_string(repo(file)).unwrap();
+fn written_by_the_model(file: &Path) -> f64 {
+    let text = std::fs::read_to_string(file).unwrap();
     let cases: Vec<Value> = text
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
@@ -79,15 +79,15 @@ fn written_by_the_model(file: &str) -> f64 {
             written += 1;
         }
     }
-    println!("{file}: the model wrote {written} of {}", cases.len());
+    println!("{file:?}: the model wrote {written} of {}", cases.len());
     f64::from(written) / cases.len() as f64
 }
 
 #[test]
 #[ignore = "needs the tuned GGUF"]
 fn it_writes_three_quarters_of_unseen_edits_and_none_wrong() {
-    for file in ["tests/llama/edits.jsonl", "@CASES@"] {
-        assert!(written_by_the_model(file) >= 0.75, "{file}");
+    for file in [repo("tests/llama/edits.jsonl"), shared("cases/edits.jsonl")] {
+        assert!(written_by_the_model(&file) >= 0.75, "{file:?}");
     }
 }
 
