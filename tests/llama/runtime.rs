@@ -249,6 +249,8 @@ fn an_old_cpu_gets_a_message() {
 #[cfg(not(feature = "cuda"))]
 fn the_binary_needs_only_the_c_runtime() {
     let mut ldd = std::process::Command::new("ldd");
+    // ldd would list a preloaded library too.
+    ldd.env_remove("LD_PRELOAD");
     let listing = crate::common::finish(ldd.arg(env!("CARGO_BIN_EXE_overread")), "")
         .ok()
         .stdout;

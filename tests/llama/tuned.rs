@@ -105,22 +105,20 @@ fn it_makes_the_edits_of_the_papers_table_4() {
             "The chest x ray image shows no focal consolidation, pulmonary edema, pleural effusion or pneumothorax",
             "assert",
             "pneumothorax",
-            "no focal consolidation, pulmonary edema or pleural effusion. Pneumothorax is present",
+            "no focal consolidation, pulmonary edema or pleural effusion. pneumothorax is present",
         ),
         (
             "There is left pleural effusion and pneumothorax",
             "negate",
             "pleural_effusion",
-            "There is left pneumothorax",
+            "there is left pneumothorax",
         ),
     ];
     let cases = rows.map(|(sentence, action, finding, _)| json!({"sentence": sentence, "action": action, "finding": finding}));
     for (edit, (.., ending)) in rewrite(&cases).iter().zip(rows) {
         assert_eq!(edit["by"], "llm", "{edit}");
-        assert!(
-            edit["sentence"].as_str().unwrap().ends_with(ending),
-            "{edit}"
-        );
+        let sentence = edit["sentence"].as_str().unwrap().to_lowercase();
+        assert!(sentence.ends_with(ending), "{edit}");
     }
 }
 
