@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--overread", default="target/release/overread")
     parser.add_argument("--llama-server", default="llama-server")
     parser.add_argument("--threads", default="2")
-    parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("--count", type=int, default=100)
     args = parser.parse_args()
 
     pairs = choose_pairs(args.overread, args.count)

@@ -117,7 +117,7 @@ class Model:
         q = q[:, :, -rows:].reshape(sequences * self.kv_heads, -1, self.head_size)
         # PyTorch's fused attention has a slow backward pass on the CPU.
         scores = torch.baddbmm(mask, q, k.flatten(0, 1).mT, alpha=self.head_size**-0.5)
-        mixed = scores.softmax(-1) @ v.flatten(0, 1)
+        mixed: Tensor = scores.softmax(-1) @ v.flatten(0, 1)
         return mixed.view(sequences, self.heads, rows, -1).transpose(1, 2).flatten(2).flatten(0, 1)
 
     def mask(self, rows: int, length: int) -> Tensor:
