@@ -82,7 +82,8 @@ fn header(words: &[Word], at: usize, opens_sentence: bool) -> Option<(Section, u
         Some(next) if next.breaks == 0 => {
             let dash = matches!(next.text, "-" | "–" | "—" | ".");
             let set_off = shouted(&words[at]) && next.is_capitalised();
-            (opens_line && (dash || set_off)).then_some((section, end + usize::from(dash)))
+            (opens_line && (dash && opens_sentence || set_off))
+                .then_some((section, end + usize::from(dash)))
         }
         // A wrapped sentence may leave "findings" alone on a line.
         _ => (opens_line && (opens_sentence || words[at].text.starts_with(char::is_uppercase)))

@@ -146,7 +146,7 @@ impl<'a> Parse<'a> {
             && !modifiers(phrase).any(|at| apart(&self.terms[at]));
         modifiers(scope.list.start).filter(move |&at| {
             let term = &self.terms[at];
-            bare && (term.class == Class::Time
+            bare && (term.class == Class::Time && !term.is_any(&["prior", "previous", "known"])
                 || denied && (term.is_size() || term.is_any(&["other", "additional", "further"])))
         })
     }

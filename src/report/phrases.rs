@@ -252,10 +252,7 @@ fn interprets(terms: &[Term], shadow: &Phrase, rest: &[Phrase]) -> bool {
     {
         return false;
     }
-    let kind = named == Some("opacity")
-        && terms[next.head]
-            .finding()
-            .is_some_and(|f| f.is_a(crate::domain::Finding::OPACITY));
+    let kind = matches!(named, Some("opacity" | "costophrenic_blunting"));
     let possible =
         kind && has(&terms[next.lead()], &[Maybe]) && !has(&terms[next.all()], &[Side, Part]);
     let adverb = possible
@@ -270,11 +267,7 @@ fn interprets(terms: &[Term], shadow: &Phrase, rest: &[Phrase]) -> bool {
         .is_some_and(|other| other.link == Link::Or && other.predicate == other.end);
     !has(&terms[next.lead()], &[There])
         && (adverb
-            || placed
-                && choice
-                && next.lead().is_empty()
-                && shadow.link == Link::Break
-                && named == Some("opacity"))
+            || placed && choice && next.lead().is_empty() && shadow.link == Link::Break && kind)
 }
 
 /// What the piece being cut holds so far.

@@ -81,7 +81,7 @@ pub fn read(terms: &[Term], phrases: &[Phrase]) -> Vec<Scope> {
             && phrases[at + 1].link == Link::Or
             && has(&terms[phrases[at + 1].link_terms()], &[Comma]);
         // "No change in the effusion or the edema" states both.
-        let opening = &terms[phrases[scopes[at].list.start].lead()];
+        let opening = &terms[phrases[scopes[at].list.start].all()];
         let unchanged = opening
             .iter()
             .any(|t| t.class == Time && t.is_any(&["no", "without"]));

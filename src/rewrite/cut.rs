@@ -19,10 +19,15 @@ pub fn without<'a>(site: Site<'a>) -> Option<Draft<'a>> {
     let mut draft = Draft::new(site.excerpt);
     if site.is_one_word() {
         drop_word(&mut draft, site)?;
-    } else if site.list().len() > 1 {
-        leave_list(&mut draft, site)?;
-    } else {
+    } else if site.list().len() == 1 {
         drop_clause(&mut draft, site)?;
+    } else if site.has_heir() {
+        // What the last of a list represents may be no account of the others, so it joins them.
+        let whole = draft.clone();
+        draft.delete(site.phrase.start..site.parse.phrases[site.sequel()].start);
+        promote(&mut draft, &whole, site, site.sequel())?;
+    } else {
+        leave_list(&mut draft, site)?;
     }
     drop_lone_comma(&mut draft, site);
     Some(draft)
@@ -53,8 +58,11 @@ fn drop_word(draft: &mut Draft, site: Site) -> Option<()> {
         Form::State(state) => state,
         _ => site.mention.term,
     };
+    let paired = [word.wrapping_sub(2), word + 2]
+        .iter()
+        .any(|&at| terms.get(at).is_some_and(Term::is_state_noun));
     if terms[word].class == Finding
-        || terms[word].is_state_noun()
+        || terms[word].is_state_noun() && !paired
         || !site.phrase.all().contains(&word)
     {
         return None;
@@ -63,7 +71,7 @@ fn drop_word(draft: &mut Draft, site: Site) -> Option<()> {
         .rev()
         .take_while(|&at| terms[at].class == Degree);
     let start = degrees.last().unwrap_or(word);
-    let joins = |at: &usize| matches!(terms[*at].class, And | Comma) || terms[*at].is("but");
+    let joins = |at: &usize| matches!(terms[*at].class, And | Or | Comma) || terms[*at].is("but");
     let after = (word + 1..site.phrase.end).take_while(joins).count();
     let before = (site.phrase.start..start).rev().take_while(joins).count();
     draft.delete(match after {
@@ -76,7 +84,6 @@ fn drop_word(draft: &mut Draft, site: Site) -> Option<()> {
 fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
     let (terms, phrases, list, at) = (site.terms, &site.parse.phrases, site.list(), site.at);
     let (first, last) = (at == list.start, at + 1 == list.end);
-    let (lead, said) = (site.lead(), site.said());
     let rest: Vec<usize> = list.clone().filter(|&other| other != at).collect();
     if last && !is_shared(site) {
         return None;
@@ -101,12 +108,36 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
             run.for_each(|at| draft.set(at, whole.get(at)));
         }
     } else if site.owns_predicate_place() {
-        locate::strip(draft, terms, said.clone(), site.phrase.head);
+        locate::strip(draft, terms, site.said(), site.phrase.head);
     }
     if !first {
         complete_adjective(draft, site);
     }
     rejoin(draft, site, &rest);
+    spell_out(draft, site, &rest);
+    drop_pairing(draft, site, &rest);
+    let alternatives = rest[1..]
+        .iter()
+        .any(|&other| phrases[other].link == Link::Or && !(opens_choice && other == at + 1))
+        || last
+            && rest.len() > 1
+            && site.phrase.link == Link::Or
+            && phrases[at - 1].link < Link::And;
+    if !alternatives {
+        keep_doubt(draft, site, &rest);
+    }
+    agree_verbs(
+        draft,
+        site,
+        &rest,
+        rest.len() > 1 && !alternatives && site.parse.scopes[at].polarity != Polarity::Absent,
+    );
+    Some(())
+}
+
+/// "Pleural effusion or thickening" must leave "pleural thickening".
+fn spell_out(draft: &mut Draft, site: Site, rest: &[usize]) {
+    let (terms, phrases) = (site.terms, &site.parse.phrases);
     for head in rest.iter().map(|&other| phrases[other].head) {
         if let Some(finding) = terms[head]
             .finding()
@@ -121,14 +152,11 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
             );
         }
     }
+}
 
-    let alternatives = rest[1..]
-        .iter()
-        .any(|&other| phrases[other].link == Link::Or && !(opens_choice && other == at + 1))
-        || last
-            && rest.len() > 1
-            && site.phrase.link == Link::Or
-            && phrases[at - 1].link < Link::And;
+/// Takes out "neither", "both" and the like once too few phrases are left for them.
+fn drop_pairing(draft: &mut Draft, site: Site, rest: &[usize]) {
+    let (terms, phrases, lead, said) = (site.terms, &site.parse.phrases, site.lead(), site.said());
     if rest.len() == 1 {
         for cue in lead.clone() {
             match terms[cue].text.to_ascii_lowercase().as_str() {
@@ -149,19 +177,27 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
             && (term.is("both") && rest.len() == 1 || term.is("all") && rest.len() < 3)
     };
     draft.retain(lead.start..said.end, |term| !counts(term));
-    let hedges = [Maybe, Modal, Suggests, Doubt];
-    let hedged = |range: Range<usize>| has(&terms[range], &hedges);
-    for &other in rest
-        .iter()
-        .filter(|_| !alternatives && !hedged(lead.clone()) && !hedged(said.clone()))
-    {
+}
+
+/// What only an "or" made uncertain stays so without it.
+fn keep_doubt(draft: &mut Draft, site: Site, rest: &[usize]) {
+    let hedged = |range: Range<usize>| has(&site.terms[range], &[Maybe, Modal, Suggests, Doubt]);
+    if hedged(site.lead()) || hedged(site.said()) {
+        return;
+    }
+    for &other in rest {
         if site.parse.scopes[other].polarity == Polarity::Uncertain
-            && !hedged(phrases[other].lead())
+            && !hedged(site.parse.phrases[other].lead())
         {
             hedge(draft, site, other, "possible");
         }
     }
+}
 
+/// Makes the list's verbs agree with what is left of it, which is `several` things or one.
+fn agree_verbs(draft: &mut Draft, site: Site, rest: &[usize], several: bool) {
+    let (terms, phrases, lead, said) = (site.terms, &site.parse.phrases, site.lead(), site.said());
+    let (at, first) = (site.at, site.at == site.list().start);
     let number = |other: usize| match grammar::number(terms, &phrases[other]) {
         _ if draft.get(phrases[other].head).ends_with("silhouette") => Some(false),
         _ if other + 1 == at && grammar::is_adjective(&terms[phrases[other].head]) => {
@@ -169,8 +205,6 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
         }
         number => number,
     };
-    let several =
-        rest.len() > 1 && !alternatives && site.parse.scopes[at].polarity != Polarity::Absent;
     let (opening, closing) = (number(rest[0]), number(rest[rest.len() - 1]));
     if grammar::is_inverted(&terms[lead.clone()]) && (first || !several) {
         draft.agree(lead, opening);
@@ -182,7 +216,6 @@ fn leave_list(draft: &mut Draft, site: Site) -> Option<()> {
             draft.agree(next.lead(), closing);
         }
     }
-    Some(())
 }
 
 /// Whether the words after a list's last phrase are surely said of the whole list.
@@ -328,7 +361,7 @@ fn rejoin(draft: &mut Draft, site: Site, rest: &[usize]) {
 }
 
 /// Puts `word` before the phrase at `at`, after any article.
-pub fn hedge(draft: &mut Draft, site: Site, at: usize, word: &str) {
+fn hedge(draft: &mut Draft, site: Site, at: usize, word: &str) {
     let opener =
         match at == site.at + 1 && site.at == site.list().start && site.list().contains(&at) {
             true => site.noun().start,
@@ -434,8 +467,13 @@ fn has_verb(site: Site, at: usize) -> bool {
 fn detach(draft: &mut Draft, site: Site, next: &Phrase) -> Option<()> {
     let terms = site.terms;
     let own = &terms[next.all()];
-    let described =
-        has(own, &[Finding, Summary, Deny]) || has(own, &[Part]) && has(own, &[State, Time]);
+    let of_part = terms[next.from].is("with")
+        && terms[next.head].class == Unknown
+        && own.iter().any(|t| t.is("of"))
+        && has(own, &[Part]);
+    let described = of_part
+        || has(own, &[Finding, Summary, Deny])
+        || has(own, &[Part]) && has(own, &[State, Time]);
     let tied = site::is_tie(&terms[next.start]) && !next.link_terms().is_empty();
     let doubted = has(&terms[site.lead()], &[Modal, Suggests]) && !has(own, &[Deny, Size, Side]);
     let governed = matches!(terms[next.start].class, At | Of | Shows) && !tied
@@ -489,6 +527,7 @@ fn promote(draft: &mut Draft, whole: &Draft, site: Site, heir: usize) -> Option<
         && has(lead, &[Maybe, Modal, Suggests])
     {
         hedge(draft, site, heir, site::hedge(lead));
+        draft.retain(next.body..next.body + 1, |term| !term.is("the"));
     }
     Some(())
 }

@@ -209,7 +209,7 @@ pub fn faults(parse: &Parse) -> usize {
     let opening = terms.first().is_some_and(|t| {
         matches!(
             t.class,
-            And | Or | Of | Which | Break | Except | Mark | Shows
+            Comma | And | Or | Of | Which | Break | Except | Mark | Shows
         ) || t.is_verb()
     });
     let subordinate = terms.first().is_some_and(super::site::is_subordinator)

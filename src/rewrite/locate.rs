@@ -49,13 +49,16 @@ pub fn strip(draft: &mut Draft, terms: &[Term], range: Range<usize>, head: usize
         let class = |at: usize| terms.get(at).map(|term| term.class);
         // "Lung nodule" and "rib fracture" name a kind, not a place.
         let named = run.end == head
-            && terms[head - 1]
-                .part()
-                .is_some_and(|part| terms[head - 1].is("lung") || part.regions.is_empty());
+            && terms[head - 1].part().is_some_and(|part| {
+                terms[head - 1].is("lung") && !terms[head].is_pleural() || part.regions.is_empty()
+            });
         let fronted = run.end < head && class(run.end) == Some(Class::Comma);
         draft.delete(run.start..run.end - usize::from(named) + usize::from(fronted));
         // "Diffuse, bilateral opacities".
-        if run.start > range.start && run.end <= head && class(run.start - 1) == Some(Class::Comma)
+        if run.start > range.start + 1
+            && run.end <= head
+            && class(run.start - 1) == Some(Class::Comma)
+            && terms[run.start - 2].is_modifier()
         {
             draft.delete([run.start - 1]);
         }

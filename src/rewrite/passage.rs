@@ -75,6 +75,7 @@ impl<'a> Editor<'a> {
         let open = |action| {
             text.len() <= budget::REWRITE_SENTENCE_MAX_BYTES
                 && !(referred_to && matches!(action, Action::Negate | Action::Assert))
+                && !(sentence.setting.is_some() && action == Action::SwapSide)
         };
         // An edit that fails may succeed once another has simplified the sentence.
         while (0..pending.len()).any(|at| {

@@ -133,7 +133,14 @@ fn deny_in_place<'a>(site: Site<'a>) -> Option<Draft<'a>> {
         has(&terms[phrase.lead()], &[There]) || terms[phrase.said()].iter().any(Term::is_verb);
     let free =
         site.at == 0 || verbed && matches!(phrase.link, Link::Break | Link::And | Link::Comma);
-    let free = free && !has(link, &[Except]);
+    // A bare "no" would reach over an "and" to the next noun.
+    let reaches = !verbed
+        && site
+            .parse
+            .phrases
+            .get(site.sequel())
+            .is_some_and(|next| matches!(next.link, Link::And | Link::Or));
+    let free = free && !reaches && !has(link, &[Except]);
     if site.list().len() > 1 || site.dependent().is_some() || !free || site.is_one_word() {
         return None;
     }

@@ -114,19 +114,24 @@ fn stands(parse: &Parse, at: usize) -> bool {
     let own = &terms[phrase.all()];
     let points_back = own
         .iter()
-        .any(|t| t.class == Pronoun || t.is_any(&["its", "their"]));
+        .any(|t| t.class == Pronoun || t.is_any(&["its", "their"]))
+        || own.len() > 1 && own[0].is("the") && own[1].is("appearance");
     let claims = parse.mentions.iter().any(|mention| mention.phrase == at);
     let said = own.iter().chain(terms[parse.said(at)].iter());
     let described = said
         .clone()
         .any(|t| matches!(t.class, State | Time | Remains | Deny | Not))
         || parse.lent_state(at).is_some();
-    let thing = has(own, &[Part, Summary]) && described || has(own, &[Study]) && has(own, &[State]);
+    let thing = has(own, &[Part, Summary]) && described
+        || has(own, &[Study, Unknown]) && has(&terms[phrase.said()], &[State])
+        || has(own, &[Study]) && has(own, &[State]);
     let unknown = terms[phrase.head].class == Unknown
         && !terms[phrase.head].is("xxxx")
         && !has(&terms[phrase.link_terms()], &[Which]);
     let listed = unknown && phrase.link != Link::Comma && phrase.link != Link::Explains;
+    let subjectless = own[0].is_verb() && !claims;
     !points_back
+        && !subjectless
         && (claims
             || thing
             || listed
@@ -243,7 +248,14 @@ impl<'a> Site<'a> {
             );
             let silent =
                 parse.scopes[at].silent || parse.mentions.iter().any(|m| list.contains(&m.phrase));
-            let feature = has(own, &[Feature]) && matches!(link, Link::With | Link::Comma);
+            let opening = &terms[parse.phrases[list.start].all()];
+            let featured = has(own, &[Feature])
+                || has(opening, &[Feature]) && has(own, &[Part]) && !has(own, &[State]);
+            let wordless = own
+                .iter()
+                .all(|t| !t.is_noun() || t.class == Study || t.is("xxxx"));
+            let feature = matches!(link, Link::With | Link::Comma)
+                && (featured || wordless && has(own, &[Prior]));
             !silent
                 && (link == Link::Explains || feature)
                 && !own.iter().any(|t| t.state() == Some("normal"))
@@ -258,6 +270,18 @@ impl<'a> Site<'a> {
     pub fn dependent(&self) -> Option<&'a Phrase> {
         let next = self.parse.phrases.get(self.sequel())?;
         matches!(next.link, Link::With | Link::Explains).then_some(next)
+    }
+
+    /// Whether the next phrase can take over from it: it is the last of its list, and any words
+    /// after it are its own.
+    pub fn has_heir(&self) -> bool {
+        let explained = self
+            .dependent()
+            .is_some_and(|next| next.link == Link::Explains);
+        let closes = self.at + 1 == self.list().end
+            && self.phrase.link == Link::And
+            && self.said().is_empty();
+        self.list().len() == 1 || explained && closes && !self.is_denied()
     }
 
     /// Whether the phrases beside it still make sense without it.
@@ -277,6 +301,11 @@ impl<'a> Site<'a> {
             && !stands(parse, self.at - 1)
             && self.at > list.start
             && self.mention.form == Form::Noun;
+        let torn_list = next >= list.end
+            && parse
+                .scopes
+                .get(next)
+                .is_some_and(|scope| scope.list.start < next);
         let torn_after = next < parse.phrases.len()
             && parse.phrases[next].link == Link::And
             && has(&self.terms[self.phrase.head..self.phrase.end], &[At, Of])
@@ -296,7 +325,11 @@ impl<'a> Site<'a> {
             && self.mention.form == Form::Noun
             && ((self.noun().start..self.phrase.head).any(governs)
                 || head.is_elliptic() && !self.is_denied());
-        (followed || self.is_denied() && next < list.end) && !torn_before && !torn_after && !shares
+        (followed || self.is_denied() && next < list.end)
+            && !torn_before
+            && !torn_after
+            && !torn_list
+            && !shares
     }
 
     /// The words that tell when it was looked for: "after thoracentesis".
@@ -339,10 +372,14 @@ impl<'a> Site<'a> {
     /// Whether its phrase says more than this claim, and so outlives it: "nodular opacity" for the
     /// nodule, "tortuous calcified aorta" for either.
     pub fn is_one_word(&self) -> bool {
-        let states = self
-            .phrase
-            .all()
-            .filter(|&at| self.terms[at].class == State);
+        let shows = |state: &str| {
+            self.terms[self.mention.term]
+                .part()
+                .and_then(|part| part.shows.get(state))
+                == Some(&self.claim.finding)
+        };
+        let states = self.terms[self.phrase.all()].iter().filter_map(Term::state);
+        let mixed = states.clone().count() > 1 && !states.clone().all(shows);
         let mates = self.parse.mentions.iter().filter(|m| m.phrase == self.at);
         match self.mention.form {
             Form::Noun => false,
@@ -354,7 +391,7 @@ impl<'a> Site<'a> {
             Form::State(_) => {
                 let other = |m: &&Mention| m.claim.finding != self.claim.finding;
                 self.terms[self.phrase.head].class == Finding
-                    || states.count() > 1 && self.claim.finding != Finding::CARDIOMEGALY
+                    || mixed && self.claim.finding != Finding::CARDIOMEGALY
                     || mates.filter(other).count() > 0
             }
         }
