@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use overread::domain::{Action, Side};
+use overread::domain::{Action, Finding, Side};
 use overread::rewrite::llama::prompt::{Prompt, SYSTEM};
+use overread::rewrite::llama::tangle::is_tangled;
 use overread::rewrite::llama::{Llama, Refusal, find};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -62,6 +63,23 @@ fn each_action_has_its_instruction() {
     }
     assert_eq!(instruction(Action::SwapSide, Some(Side::Bilateral)), None);
     assert_eq!(instruction(Action::Flag, None), None);
+}
+
+#[test]
+fn edits_that_cut_an_explanation_or_an_exception_are_left_to_the_rules() {
+    use Action::{DropLocation, Negate, SwapSide};
+    for (sentence, action, tangled) in [
+        ("Mild edema, which may reflect heart failure.", Negate, true),
+        ("Edema suggesting heart failure.", Negate, true),
+        ("The lungs are clear except for mild edema.", Negate, true),
+        ("Left opacity consistent with edema.", SwapSide, true),
+        ("Left opacity consistent with edema.", Negate, false),
+        ("Left edema suggesting heart failure.", DropLocation, false),
+        ("Cardiomegaly with mild edema.", Negate, false),
+    ] {
+        let found = is_tangled(sentence, Finding::EDEMA, action);
+        assert_eq!(found, tangled, "{action:?}: {sentence}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #[cfg(feature = "llm")]
 mod engine;
 pub mod prompt;
+pub mod tangle;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -14,6 +14,7 @@ use self::chat::Chat;
 use self::draft::Drafter;
 use self::session::{Question, Session};
 use super::prompt::Prompt;
+use super::tangle::is_tangled;
 use super::{LoadError, Refusal};
 use crate::budget::LLM_SENTENCE_MAX_BYTES;
 use crate::domain::Finding;
@@ -93,6 +94,9 @@ impl Llama {
 
 impl Proposer for Llama {
     fn propose(&self, request: &Request) -> Option<String> {
+        if is_tangled(request.sentence, request.finding, request.action) {
+            return None;
+        }
         // The sentence's own words are the easiest to find in it, but "heart size" names no finding.
         let name = match request.finding {
             Finding::CARDIOMEGALY => request.finding.label(),
