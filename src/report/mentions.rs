@@ -265,8 +265,8 @@ impl<'p, 'a> Reader<'p, 'a> {
                 return parts;
             }
         }
-        if terms[phrase.head].class == Class::Finding && phrase.head < state
-            || state < phrase.body && terms[phrase.head].class == Class::Finding
+        if terms[phrase.head].class == Class::Finding
+            && (phrase.head < state || state < phrase.body)
         {
             return Vec::new();
         }

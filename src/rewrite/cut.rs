@@ -492,11 +492,11 @@ fn detach(draft: &mut Draft, site: Site, next: &Phrase) -> Option<()> {
     if !described || governed || feature && site.claim.finding.is_a(Finding::OPACITY) {
         return None;
     }
-    for at in next.start..next.head {
-        if terms[at].is_any(&["without", "w/o"]) {
+    for (at, term) in (next.start..next.head).zip(own) {
+        if term.is_any(&["without", "w/o"]) {
             draft.set(at, "no");
             draft.retain(at + 1..next.head, |term| term.class != Article);
-        } else if site::is_tie(&terms[at]) {
+        } else if site::is_tie(term) {
             draft.delete([at]);
         }
     }
@@ -513,11 +513,8 @@ fn promote(draft: &mut Draft, whole: &Draft, site: Site, heir: usize) -> Option<
         return None;
     }
     let lead = &terms[next.lead()];
-    let plain = |t: &Term| {
-        site::is_glue(t) && !matches!(t.class, Deny | Not)
-            || matches!(t.class, Maybe | Modal | Suggests | Means | Degree | Of)
-            || t.is("xxxx")
-    };
+    let plain =
+        |t: &Term| site::is_glue(t) && !matches!(t.class, Deny | Not) || site::is_hedging(t);
     if !lead.iter().all(plain) || lead.iter().any(|t| t.is_any(&["less likely", "unlikely"])) {
         return None;
     }

@@ -68,6 +68,11 @@ pub fn is_tie(term: &Term) -> bool {
     ])
 }
 
+/// Whether a term may be part of "most likely due to" and the like. A removed word there most often was.
+pub fn is_hedging(term: &Term) -> bool {
+    matches!(term.class, Maybe | Modal | Suggests | Means | Degree | Of) || term.is("xxxx")
+}
+
 /// The word that carries a lead's doubt once its verb is gone.
 pub fn hedge(lead: &[Term]) -> &'static str {
     let strong = [

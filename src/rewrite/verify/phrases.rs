@@ -11,7 +11,7 @@ use crate::report::phrases::{Link, has};
 use crate::report::place::Source;
 use crate::report::terms::Term;
 use crate::report::vocabulary::Class::{self, *};
-use crate::rewrite::site::{self, Site, is_glue, place_runs};
+use crate::rewrite::site::{self, Site, is_glue, is_hedging, place_runs};
 use crate::rewrite::{grammar, locate};
 
 /// The unknown words that may go with a finding. More probably tell of something else.
@@ -203,10 +203,7 @@ fn survives(site: Site, before: &Reading, after: &Reading) -> bool {
         optional.extend(site.said().filter(|&at| terms[at].class == Lies));
     }
     let needed = |&term: &usize| {
-        let hedge = matches!(
-            terms[term].class,
-            Maybe | Modal | Suggests | Means | Degree | Of
-        ) || terms[term].is("xxxx");
+        let hedge = is_hedging(&terms[term]);
         !(optional.contains(&term)
             || heir && site::is_tie(&terms[term])
             || promoted && hedge && parse.lead(at).contains(&term)
@@ -383,9 +380,7 @@ fn moved(site: Site, action: Action, before: &Reading, after: &Reading) -> bool 
     let apart = site.parse.phrases.len() > 1 && after.parse.phrases.len() == 1;
     let stays = |&at: &usize| {
         let term = &terms[at];
-        let hedge = matches!(term.class, Maybe | Modal | Suggests | Means | Degree | Of)
-            && at < site.phrase.body
-            || term.is("xxxx") && at < site.phrase.body;
+        let hedge = is_hedging(term) && at < site.phrase.body;
         let placing = places.contains(&at) && at != site.mention.term
             || term.class == Lies && !term.is_any(&["measures", "measure"]);
         !(sided(term)
