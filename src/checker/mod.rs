@@ -27,7 +27,7 @@ const REFUSALS: [&str; 4] = [
 ];
 const NOT_A_CHEST: &str = "the image does not look like a frontal chest radiograph";
 /// A wrong picture let through is worse than a good one left unchecked, so doubt refuses.
-const UPRIGHT_MIN_PROBABILITY: f32 = 0.7;
+const UPRIGHT_MIN_PROBABILITY: f32 = 0.6;
 /// The networks scale their distance from the training images so that this is the limit.
 const STRANGENESS_MAX: f32 = 1.0;
 
