@@ -80,11 +80,15 @@ fn exp2(x: f32) -> f32 {
 
 /// GELU in its tanh form, written as a sigmoid.
 #[inline(always)]
-fn gelu(x: f32) -> f32 {
-    let bounded = larger(x, -9.0);
-    let exponent =
-        bounded * (bounded * bounded).mul_add(-0.071_354_82 * LOG2_E, -1.595_769 * LOG2_E);
-    x / (1.0 + exp2(exponent))
+fn gelu(x: Lanes) -> Lanes {
+    x.map(
+        #[inline(always)]
+        |x| {
+            let bounded = larger(x, -9.0);
+            let slope = (bounded * bounded).mul_add(-0.071_354_82 * LOG2_E, -1.595_769 * LOG2_E);
+            x / (1.0 + exp2(bounded * slope))
+        },
+    )
 }
 
 #[inline(always)]
@@ -180,7 +184,7 @@ vectorized! {
 
     pub fn rescale_gelu(sums: &mut [Lanes], rescale: Rescale<'_>) {
         for (output, sum) in sums.iter_mut().enumerate() {
-            *sum = rescale.apply(*sum, output).map(#[inline(always)] |x| gelu(x));
+            *sum = gelu(rescale.apply(*sum, output));
         }
     }
 
