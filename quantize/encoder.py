@@ -56,7 +56,7 @@ def attend(qkv: Tensor, heads: int) -> Tensor:
     q, k, v = qkv.unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4).unbind(0)
     if qkv.requires_grad:
         # On a CPU the fused attention's backward pass is twice as slow as this one.
-        mixed = ((q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)).softmax(-1) @ v
+        mixed: Tensor = ((q * q.shape[-1] ** -0.5) @ k.transpose(-1, -2)).softmax(-1) @ v
     else:
         mixed = F.scaled_dot_product_attention(q, k, v)
     return mixed.transpose(1, 2).flatten(2)
@@ -69,7 +69,7 @@ class Encoder(nn.Module):
         """`backbone` is the hub name or folder of a DINOv2 model with a plain MLP."""
         from safetensors.torch import load_file
         from transformers import Dinov2Config
-        from transformers.utils import cached_file
+        from transformers.utils.hub import cached_file
 
         super().__init__()
         config = Dinov2Config.from_pretrained(backbone)
@@ -77,7 +77,7 @@ class Encoder(nn.Module):
         if "encoder.layer.0.mlp.fc1.weight" not in weights or config.num_hidden_layers < depth:
             raise ValueError(f"{backbone} is not a DINOv2 model with {depth} plain blocks or more")
         self.width: int = config.hidden_size
-        self.patch: int = config.patch_size
+        self.patch: int = weights["embeddings.patch_embeddings.projection.weight"].shape[-1]
         self.grid = grid
 
         self.embed = nn.Linear(self.patch**2, self.width)
@@ -96,7 +96,7 @@ class Encoder(nn.Module):
         image = image * (PHOTO_SPREAD / (image.square().mean((1, 2), keepdim=True) + 1e-4).sqrt())
         patches = image.reshape(-1, self.grid, self.patch, self.grid, self.patch).transpose(2, 3)
         with torch.autocast(canvas.device.type, torch.bfloat16, enabled=self.fast):
-            tokens = self.embed(patches.flatten(3).flatten(1, 2)) + regrid(self.positions, self.grid)
+            tokens: Tensor = self.embed(patches.flatten(3).flatten(1, 2)) + regrid(self.positions, self.grid)
             tokens = torch.cat([self.first.expand(len(tokens), -1, -1), tokens], 1)
             tokens = tokens.bfloat16() if self.fast else tokens
             for block in self.blocks:

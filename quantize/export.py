@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -38,7 +39,8 @@ def to_onnx(name: str, network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.M
     model: onnx.ModelProto = program.model_proto
     # The exporter notes source paths and stack traces, which do not belong in a shipped file.
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     graph.ClearField("value_info")

@@ -30,7 +30,7 @@ class Strangeness(nn.Module):
         spreads, axes = torch.linalg.eigh(usual.T.double().cov())
         self.mean = nn.Buffer(usual.mean(0))
         self.whiten = nn.Buffer((axes / (spreads + 0.02 * spreads.mean()).sqrt()).float())
-        self.whiten /= margin * self(others).quantile(0.99)
+        self.whiten.div_(margin * self(others).quantile(0.99))
 
     def forward(self, token: Tensor) -> Tensor:
         return ((token - self.mean) @ self.whiten).square().sum(1).sqrt()
