@@ -14,7 +14,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let pixel_data = b"\x08\0\x60\0\x02\0\0\0CR\xE0\x7F\x10\0\xFF\xFF\xFF\xFF";
         let items = b"\xFE\xFF\0\xE0\0\0\0\0\xFE\xFF\0\xE0";
         let length = (bytes.len() as u32).to_le_bytes();
-        check(&[pixel_data, &items[..], &length, bytes, b"\xFE\xFF\xDD\xE0\0\0\0\0"].concat());
+        check(
+            &[
+                pixel_data,
+                &items[..],
+                &length,
+                bytes,
+                b"\xFE\xFF\xDD\xE0\0\0\0\0",
+            ]
+            .concat(),
+        );
     }
 });
 
