@@ -9,7 +9,7 @@ pub(crate) mod place;
 mod scope;
 pub(crate) mod terms;
 pub(crate) mod vocabulary;
-mod words;
+pub(crate) mod words;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

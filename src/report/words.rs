@@ -40,11 +40,34 @@ impl Word<'_> {
     }
 }
 
-/// Spaces, quotes, Markdown emphasis and the hyphen inside a compound yield no word.
+/// The bytes of the HTML tag or terminal colour that `text` starts with, and whether it ends a line.
+/// Only formatting tags count, since "<1 cm" and "<NAME>" are words of the report.
+pub fn tag(text: &str) -> Option<(usize, bool)> {
+    const TAG_MAX_BYTES: usize = 200;
+    let near = &text[..text.floor_char_boundary(TAG_MAX_BYTES)];
+    if let Some(code) = near.strip_prefix("\u{1b}[") {
+        let rest = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        return Some((near.len() - rest.strip_prefix('m')?.len(), false));
+    }
+    let (inside, _) = near.strip_prefix('<')?.split_once('>')?;
+    let name = inside.trim_matches('/').split(' ').next()?;
+    let among = |names: &str| names.split(' ').any(|n| n.eq_ignore_ascii_case(name));
+    let block = among("br p div li ul ol h1 h2 h3 h4");
+    (block || among("b i u em strong span font")).then_some((inside.len() + 2, block))
+}
+
+/// Spaces, quotes, Markdown emphasis, tags and the hyphen inside a compound yield no word.
 pub fn split(text: &str) -> Vec<Word<'_>> {
     let mut words = Vec::with_capacity(text.len() / 5);
     let (mut at, mut breaks) = (0, 0);
     while let Some(first) = text[at..].chars().next() {
+        if matches!(first, '<' | '\u{1b}')
+            && let Some((length, ends_line)) = tag(&text[at..])
+        {
+            at += length;
+            breaks += usize::from(ends_line);
+            continue;
+        }
         let start = at;
         at += first.len_utf8();
         let touches = |byte: usize| text[byte..].starts_with(char::is_alphanumeric);

@@ -170,3 +170,27 @@ fn a_sentence_past_the_limit_is_left_alone() {
     let text = format!("Left effusion{}.", ", edema".repeat(200));
     assert_eq!(edit(&text, SwapSide, EFFUSION), text);
 }
+
+#[test]
+fn an_edit_never_cuts_into_a_tag() {
+    for (text, wanted) in [
+        (
+            "<p><b>Small left pleural effusion.</b></p>",
+            "<p><b>No pleural effusion.</b></p>",
+        ),
+        (
+            "Mild cardiomegaly<br/>Left effusion.",
+            "Mild cardiomegaly<br/>No effusion.",
+        ),
+        (
+            "\u{1b}[1;31mLeft effusion.\u{1b}[0m",
+            "\u{1b}[1;31mNo effusion.\u{1b}[0m",
+        ),
+        ("<b>Small</b> left effusion.", "<b>Small</b> left effusion."),
+    ] {
+        assert_eq!(
+            edit(text, Action::Negate, Finding::PLEURAL_EFFUSION),
+            wanted
+        );
+    }
+}

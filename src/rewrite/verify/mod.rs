@@ -14,6 +14,7 @@ use crate::report::mentions::{Form, Mention};
 use crate::report::parse::Parse;
 use crate::report::phrases::Link;
 use crate::report::vocabulary::Class;
+use crate::report::words::tag;
 
 /// The words that an edit may bring to any sentence. None can change a claim unnoticed.
 const FREE_WORDS: [&str; 18] = [
@@ -114,7 +115,7 @@ fn contradictions<'a>(parses: impl IntoIterator<Item = &'a Parse<'a>>, action: A
         .count()
 }
 
-/// No new kind of sign, and brackets and emphasis as balanced as they were.
+/// No new kind of sign, no tag that an edit could cut, and brackets and emphasis as balanced as they were.
 fn signs_hold(before: &str, after: &str) -> bool {
     let balance = |text: &str| {
         let count = |signs: &[char]| text.matches(signs).count() as isize;
@@ -126,7 +127,9 @@ fn signs_hold(before: &str, after: &str) -> bool {
         )
     };
     let known = |c: char| c.is_alphanumeric() || " ,.".contains(c) || before.contains(c);
-    after.chars().all(known) && balance(before) == balance(after)
+    let tagged =
+        (before.match_indices(['<', '\u{1b}'])).any(|(at, _)| tag(&before[at..]).is_some());
+    !tagged && after.chars().all(known) && balance(before) == balance(after)
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
