@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use tract_core::internal::*;
 
-use super::lanes::{self, LANES, Lanes};
+use super::lanes::{self, GROUP, LANES, Lanes};
 use super::linear::Linear;
 use super::product::{Matrix, Product};
 
@@ -48,8 +48,8 @@ impl Block {
             tokens > 0 && heads > 0 && width.is_multiple_of(heads),
             "a block's heads do not divide its width"
         );
-        let scores = Product::new(DatumType::F32, width / heads, tokens)?;
-        let values = Product::new(DatumType::F32, tokens, width / heads)?;
+        let scores = Product::new(DatumType::F32, GROUP, width / heads, tokens)?;
+        let values = Product::new(DatumType::F32, GROUP, tokens, width / heads)?;
         Ok(Self {
             qkv,
             mix,
@@ -70,7 +70,9 @@ impl Block {
             "the tokens do not fit the block"
         );
         let stream_len = self.tokens.div_ceil(LANES) * self.width;
-        let sums_len = (3 * self.width).max(self.up.shape()[1]).max(self.tokens);
+        let sums_len = (3 * self.width)
+            .max(self.up.shape()[1])
+            .max(GROUP * (self.tokens + self.width));
         WORKSPACE.with_borrow_mut(|workspace| {
             workspace.resize(
                 workspace.len().max(5 * stream_len + sums_len),
@@ -130,7 +132,8 @@ impl Block {
 
     fn attend(&self, qkv: &[Lanes], out: &mut [Lanes], scratch: &mut [Lanes]) -> TractResult<()> {
         let (panels, depth) = (out.len() / self.width, self.width / self.heads);
-        let (weights, row) = (&mut scratch[..self.tokens], panels * LANES);
+        let (weights, rest) = scratch.split_at_mut(GROUP * self.tokens);
+        let (head, row) = (&mut rest[..GROUP * depth], panels * LANES);
         for first in (0..self.width).step_by(depth) {
             let [q, k, v] = [0, 1, 2].map(|part| &qkv[(part * self.width + first) * panels..]);
             let keys = self.scores.pack_fixed::<f32>(Matrix {
@@ -143,20 +146,18 @@ impl Block {
                 shape: [self.tokens, depth],
                 strides: [1, row],
             })?;
-            for (at, panel) in out.chunks_mut(self.width).enumerate() {
-                self.scores.run(
-                    &self.scores.pack_tokens(&q[at..], depth, panels)?,
-                    &keys,
-                    weights,
-                )?;
-                let total = lanes::exponentiate(weights, (depth as f32).sqrt().recip());
-                let head = &mut panel[first..first + depth];
-                self.values.run(
-                    &self.values.pack_tokens(weights, self.tokens, 1)?,
-                    &values,
-                    head,
-                )?;
-                lanes::divide(head, &total);
+            for (at, group) in out.chunks_mut(GROUP * self.width).enumerate() {
+                // A short last group reads on into the next feature, and those results are dropped.
+                let queries = self.scores.pack_tokens(&q[GROUP * at..], depth, panels)?;
+                self.scores.run(&queries, &keys, weights)?;
+                let scale = (depth as f32).sqrt().recip();
+                let totals = lanes::exponentiate(weights.as_chunks_mut().0, scale);
+                let weights = self.values.pack_tokens(weights, self.tokens, GROUP)?;
+                self.values.run(&weights, &values, head)?;
+                for (member, panel) in group.chunks_mut(self.width).enumerate() {
+                    let out = &mut panel[first..first + depth];
+                    lanes::divide(&head[member..], &totals[member], out);
+                }
             }
         }
         Ok(())

@@ -9,6 +9,8 @@ use std::sync::atomic::{Ordering, compiler_fence};
 use bytemuck::{Pod, Zeroable};
 
 pub const LANES: usize = 16;
+/// The panels that attend together, since tract's float kernels are faster on more than one.
+pub const GROUP: usize = 2;
 const NORM_EPSILON: f32 = 1e-6;
 /// Adding this to a float of under 2^22 leaves the nearest integer in its low bits.
 const ROUNDER: f32 = 12_582_912.0;
@@ -188,26 +190,30 @@ vectorized! {
         }
     }
 
-    /// The numerators of a softmax of `scores` times `scale`. Returns their sum.
-    pub fn exponentiate(scores: &mut [Lanes], scale: f32) -> Lanes {
-        let mut peak = Lanes([f32::MIN; LANES]);
-        for &score in scores.iter() {
-            peak = score.zip(peak, larger);
+    /// The numerators of a softmax of `scores` times `scale`. Returns their sums.
+    pub fn exponentiate(scores: &mut [[Lanes; GROUP]], scale: f32) -> [Lanes; GROUP] {
+        let mut peaks = [Lanes([f32::MIN; LANES]); GROUP];
+        for group in scores.iter() {
+            for (peak, score) in peaks.iter_mut().zip(group) {
+                *peak = score.zip(*peak, larger);
+            }
         }
         let scale = scale * LOG2_E;
-        let shift = peak.map(|peak| -peak * scale);
-        let mut total = Lanes::default();
-        for score in scores {
-            *score = score.zip(shift, |score, shift| exp2(score.mul_add(scale, shift)));
-            total = total.zip(*score, |total, weight| total + weight);
+        let mut totals = [Lanes::default(); GROUP];
+        for group in scores {
+            for ((score, peak), total) in group.iter_mut().zip(&peaks).zip(&mut totals) {
+                *score = score.zip(*peak, |score, peak| exp2(score.mul_add(scale, -peak * scale)));
+                *total = total.zip(*score, |total, weight| total + weight);
+            }
         }
-        total
+        totals
     }
 
-    pub fn divide(features: &mut [Lanes], by: &Lanes) {
+    /// Divides every `GROUP`th of `features`.
+    pub fn divide(features: &[Lanes], by: &Lanes, out: &mut [Lanes]) {
         let gain = by.map(f32::recip);
-        for x in features {
-            *x = x.zip(gain, |x, gain| x * gain);
+        for (out, x) in out.iter_mut().zip(features.iter().step_by(GROUP)) {
+            *out = x.zip(gain, |x, gain| x * gain);
         }
     }
 }

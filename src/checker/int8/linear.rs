@@ -37,7 +37,7 @@ enum Panel {
 
 impl Weights {
     fn new(rows: &[i8], inputs: usize, outputs: usize) -> TractResult<Self> {
-        let product = Product::new(DatumType::I32, inputs, outputs)?;
+        let product = Product::new(DatumType::I32, 1, inputs, outputs)?;
         #[cfg(target_arch = "x86_64")]
         if product.kernel_name() == "avx2_mmm_i32_8x8"
             && let Some(weights) = avx2::Weights::new(rows, inputs)

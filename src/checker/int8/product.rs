@@ -10,6 +10,9 @@ use tract_core::tract_linalg::pack::PackedI8K4;
 
 use super::lanes::{self, LANES, Lanes};
 
+/// At attention's shapes tract's cost model picks a 16-row kernel, which is slower than this one.
+const ATTENTION_KERNEL: &str = "avx512_mmm_f32_32x6";
+
 pub type Packed = Box<dyn MMMInputValue>;
 
 /// A matrix inside a slice: its extent and stride along the summed axis, and then along the other.
@@ -33,31 +36,42 @@ pub struct Product {
     kernel: Box<dyn MatMatMul>,
     packing: usize,
     tokens: Tokens,
+    /// The tokens that it takes at once.
+    lanes: usize,
 }
 
 impl Product {
-    /// For `depth` inputs and `outputs` outputs a token, summed as `accumulator`: `I32` or `F32`.
-    pub fn new(accumulator: DatumType, depth: usize, outputs: usize) -> TractResult<Self> {
+    /// For `panels` panels, with `depth` inputs and `outputs` outputs a token, summed as `accumulator`: `I32` or `F32`.
+    pub fn new(
+        accumulator: DatumType,
+        panels: usize,
+        depth: usize,
+        outputs: usize,
+    ) -> TractResult<Self> {
+        let lanes = panels * LANES;
         let pick = |m, n| {
             let query = Query {
                 allow_extractor: false,
                 ..Query::plain(accumulator, Some(m), Some(depth), Some(n))
             };
-            MmmDispatch::native()
-                .pick(&query)
+            let dispatch = MmmDispatch::native();
+            let mut suitable = dispatch.suitable(&query).into_iter();
+            (suitable.find(|(kernel, ..)| kernel.name() == ATTENTION_KERNEL))
+                .or_else(|| dispatch.pick(&query))
                 .context("tract has no kernel for this CPU")
         };
-        let by_column = pick(outputs, LANES)?;
+        let by_column = pick(outputs, lanes)?;
         let ((kernel, packing, _), tokens) =
             if accumulator == DatumType::I32 && by_column.0.nr() == LANES {
                 (by_column, Tokens::Columns)
             } else {
-                (pick(LANES, outputs)?, Tokens::Rows)
+                (pick(lanes, outputs)?, Tokens::Rows)
             };
         Ok(Self {
             kernel,
             packing,
             tokens,
+            lanes,
         })
     }
 
@@ -98,7 +112,7 @@ impl Product {
         self.pack(1, matrix)
     }
 
-    /// Packs every `stride`th of `features`, `depth` in all.
+    /// Packs `depth` features, which start at every `stride`th of `features`.
     pub fn pack_tokens(
         &self,
         features: &[Lanes],
@@ -109,7 +123,7 @@ impl Product {
             0,
             Matrix {
                 items: bytemuck::cast_slice(features),
-                shape: [depth, LANES],
+                shape: [depth, self.lanes],
                 strides: [stride * LANES, 1],
             },
         )
@@ -169,14 +183,16 @@ impl Product {
             "an operand is packed for another kernel"
         );
         ensure!(
-            tokens.k() == fixed.k() && tokens.mn() == LANES && fixed.mn() == out.len(),
+            tokens.k() == fixed.k()
+                && tokens.mn() == self.lanes
+                && fixed.mn() * self.lanes == out.len() * LANES,
             "the operands do not fit each other"
         );
         let ((a, b), (m_axis, n_axis)) = match self.tokens {
             Tokens::Rows => ((tokens, fixed), (1, 0)),
             Tokens::Columns => ((fixed, tokens), (0, 1)),
         };
-        let (shape, strides) = ([out.len(), LANES], [LANES as isize, 1]);
+        let (shape, strides) = ([fixed.mn(), self.lanes], [self.lanes as isize, 1]);
         let mut view = TensorViewMut::from_pod_bytes(
             self.kernel.internal_type(),
             bytemuck::cast_slice_mut(out),
