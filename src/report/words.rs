@@ -42,7 +42,7 @@ impl Word<'_> {
 
 /// The bytes of the HTML tag or terminal colour that `text` starts with, and whether it ends a line.
 /// Only formatting tags count, since "<1 cm" and "<NAME>" are words of the report.
-pub fn tag(text: &str) -> Option<(usize, bool)> {
+fn tag(text: &str) -> Option<(usize, bool)> {
     const TAG_MAX_BYTES: usize = 200;
     let near = &text[..text.floor_char_boundary(TAG_MAX_BYTES)];
     if let Some(code) = near.strip_prefix("\u{1b}[") {
@@ -54,6 +54,11 @@ pub fn tag(text: &str) -> Option<(usize, bool)> {
     let among = |names: &str| names.split(' ').any(|n| n.eq_ignore_ascii_case(name));
     let block = among("br p div li ul ol h1 h2 h3 h4");
     (block || among("b i u em strong span font")).then_some((inside.len() + 2, block))
+}
+
+pub fn has_tag(text: &str) -> bool {
+    text.char_indices()
+        .any(|(at, _)| tag(&text[at..]).is_some())
 }
 
 /// Spaces, quotes, Markdown emphasis, tags and the hyphen inside a compound yield no word.

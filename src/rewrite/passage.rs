@@ -11,6 +11,7 @@ use crate::budget;
 use crate::domain::{Action, Author, Finding, Side};
 use crate::report::Report;
 use crate::report::excerpt::Excerpt;
+use crate::report::words::has_tag;
 
 /// What one sentence of a report has become.
 pub struct Passage {
@@ -169,7 +170,7 @@ fn propose(
             deadline,
         })?;
         let text = style.impose(&Excerpt::read_all(&answer, setting), site.excerpt.ending());
-        holds(&text).then_some((text, Author::Llm))
+        (!has_tag(&answer) && holds(&text)).then_some((text, Author::Llm))
     };
     match rewriter.mode {
         _ if !super::fits(site.claim, action) => None,

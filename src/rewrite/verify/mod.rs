@@ -14,7 +14,7 @@ use crate::report::mentions::{Form, Mention};
 use crate::report::parse::Parse;
 use crate::report::phrases::Link;
 use crate::report::vocabulary::Class;
-use crate::report::words::tag;
+use crate::report::words::has_tag;
 
 /// The words that an edit may bring to any sentence. None can change a claim unnoticed.
 const FREE_WORDS: [&str; 18] = [
@@ -127,9 +127,7 @@ fn signs_hold(before: &str, after: &str) -> bool {
         )
     };
     let known = |c: char| c.is_alphanumeric() || " ,.".contains(c) || before.contains(c);
-    let tagged =
-        (before.match_indices(['<', '\u{1b}'])).any(|(at, _)| tag(&before[at..]).is_some());
-    !tagged && after.chars().all(known) && balance(before) == balance(after)
+    !has_tag(before) && after.chars().all(known) && balance(before) == balance(after)
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
