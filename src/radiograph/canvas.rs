@@ -4,6 +4,8 @@
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U16;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use image::ImageFormat;
+use jpeg_encoder::{ColorType, Encoder};
 
 use super::Picture;
 use crate::domain::Rect;
@@ -13,6 +15,7 @@ pub const CANVAS_SIDE_PX: usize = 320;
 const CLIPPED: f32 = 0.005;
 /// A line is border if it varies by less than this share of the picture's range.
 const BORDER_TOLERANCE: f32 = 0.02;
+const TRAINING_JPEG_QUALITY: u8 = 86;
 
 /// A square of grey levels, stretched over the part of the picture that holds something.
 #[derive(Debug, Clone)]
@@ -27,11 +30,22 @@ impl Canvas {
     pub fn new(picture: &Picture) -> Self {
         let frame = content(picture);
         let side = CANVAS_SIDE_PX as u32;
-        Self {
-            pixels: stretch(&picture.resized(frame, side, side)),
-            frame,
+        let mut pixels = stretch(&picture.resized(frame, side, side));
+        let extent = (frame.w * picture.width as f32).max(frame.h * picture.height as f32);
+        if extent.round() > side as f32 {
+            pixels = through_jpeg(&pixels);
         }
+        Self { pixels, frame }
     }
+}
+
+/// The networks and thresholds were fitted on JPEG copies at the canvas's size. A film reduced from
+/// more pixels keeps fine grain that those lost, and it would read as atelectasis and opacity.
+fn through_jpeg(pixels: &[u8]) -> Vec<u8> {
+    let side = CANVAS_SIDE_PX as u32;
+    let jpeg = encode_jpeg(pixels, side, side, TRAINING_JPEG_QUALITY);
+    let picture = image::load_from_memory_with_format(&jpeg, ImageFormat::Jpeg);
+    picture.expect("it was just encoded").into_bytes()
 }
 
 impl Picture {
@@ -112,4 +126,12 @@ pub(super) fn stretch(pixels: &[u16]) -> Vec<u8> {
         .iter()
         .map(|&v| ((f32::from(v) - low) * gain + 0.5) as u8)
         .collect()
+}
+
+pub(super) fn encode_jpeg(grey: &[u8], width: u32, height: u32, quality: u8) -> Vec<u8> {
+    let mut jpeg = Vec::new();
+    Encoder::new(&mut jpeg, quality)
+        .encode(grey, width as u16, height as u16, ColorType::Luma)
+        .expect("an image's sides are within JPEG's limits");
+    jpeg
 }

@@ -1,9 +1,7 @@
 //! A picture as a JPEG, to show and to keep.
 
-use jpeg_encoder::{ColorType, Encoder};
-
 use super::Picture;
-use super::canvas::stretch;
+use super::canvas::{encode_jpeg, stretch};
 use crate::domain::Rect;
 
 const QUALITY: u8 = 88;
@@ -20,10 +18,6 @@ impl Picture {
         } else {
             stretch(&self.resized(Rect::WHOLE, width, height))
         };
-        let mut jpeg = Vec::new();
-        Encoder::new(&mut jpeg, QUALITY)
-            .encode(&grey, width as u16, height as u16, ColorType::Luma)
-            .expect("an image's sides are within JPEG's limits");
-        jpeg
+        encode_jpeg(&grey, width, height, QUALITY)
     }
 }

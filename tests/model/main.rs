@@ -68,6 +68,10 @@ fn share_checked(results: &[Value]) -> f64 {
 }
 
 fn largest_gap(a: &Value, b: &Value) -> f64 {
+    gaps(a, b).into_iter().reduce(f64::max).unwrap()
+}
+
+fn gaps(a: &Value, b: &Value) -> Vec<f64> {
     let gap = |(name, finding): (&String, &Value)| {
         (number(&finding["probability"]) - number(&b["image"]["findings"][name]["probability"]))
             .abs()
@@ -77,8 +81,7 @@ fn largest_gap(a: &Value, b: &Value) -> f64 {
         .unwrap()
         .iter()
         .map(gap)
-        .reduce(f64::max)
-        .unwrap()
+        .collect()
 }
 
 /// The film mirrored, turned three ways, and inverted.
@@ -223,13 +226,14 @@ fn originals_score_like_their_small_copies() {
         shared("data/xray/images").join(path.with_extension("jpg").file_name().unwrap())
     };
     let copies = read_files(&originals.iter().map(copy).collect::<Vec<_>>());
-    let gaps: Vec<f64> = read_files(&originals)
-        .iter()
-        .zip(&copies)
-        .map(|(a, b)| largest_gap(a, b))
-        .collect();
-    println!("{gaps:.3?}");
-    assert!(gaps.iter().sum::<f64>() / (gaps.len() as f64) < 0.07);
+    let results = read_files(&originals);
+    let gaps = Vec::from_iter(results.iter().zip(&copies).flat_map(|(a, b)| gaps(a, b)));
+    let mean = gaps.iter().sum::<f64>() / gaps.len() as f64;
+    println!(
+        "mean gap {mean:.4}, widest {:.3}",
+        gaps.into_iter().fold(0.0, f64::max)
+    );
+    assert!(mean < 0.015);
 }
 
 #[test]
