@@ -63,8 +63,14 @@ impl Block {
         })
     }
 
-    /// Updates `rows`, a token after a token, in place.
-    pub fn run(&self, rows: &mut [f32]) -> TractResult<()> {
+    /// Whether `next` can take over this block's panels and workspace as they are.
+    pub fn leads_into(&self, next: &Self) -> bool {
+        (self.tokens, self.up.shape()) == (next.tokens, next.up.shape())
+    }
+
+    /// Updates `rows`, a token after a token, in place: by this block, and then by each of the
+    /// `later` ones, which it must lead into.
+    pub fn run(&self, later: &[Arc<Self>], rows: &mut [f32]) -> TractResult<()> {
         ensure!(
             rows.len() == self.tokens * self.width,
             "the tokens do not fit the block"
@@ -94,9 +100,11 @@ impl Block {
                         .for_each(|(feature, &x)| feature.0[lane] = x);
                 }
             }
-            self.project(stream, &mut inner[..self.width], qkv, sums)?;
-            self.attend(qkv, inner, sums)?;
-            self.feed_forward(stream, inner, sums)?;
+            for block in std::iter::once(self).chain(later.iter().map(Arc::as_ref)) {
+                block.project(stream, &mut inner[..self.width], qkv, sums)?;
+                block.attend(qkv, inner, sums)?;
+                block.feed_forward(stream, inner, sums)?;
+            }
             for (panel, rows) in stream
                 .chunks(self.width)
                 .zip(rows.chunks_mut(LANES * self.width))
@@ -321,7 +329,7 @@ mod tests {
             let expected = in_float(&layers, heads, width, &rows);
             Block::new(layers.each_ref().map(Plain::linear), heads, tokens, width)
                 .unwrap()
-                .run(&mut rows)
+                .run(&[], &mut rows)
                 .unwrap();
             let error: f32 = rows
                 .iter()

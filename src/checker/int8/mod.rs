@@ -93,12 +93,20 @@ impl Expansion for Unwired {
             tokens,
             width,
         )?;
-        model.wire_node(name, Int8Block(Arc::new(block)), &inputs[..1])
+        // A run of blocks becomes one node, so that its tokens are laid out in panels only once.
+        let before = model.node(inputs[0].node);
+        let (mut blocks, input) = match before.op_as::<Int8Block>() {
+            Some(run) if run.0[0].leads_into(&block) => (run.0.to_vec(), before.inputs[0]),
+            _ => (Vec::new(), inputs[0]),
+        };
+        blocks.push(Arc::new(block));
+        model.wire_node(name, Int8Block(blocks.into()), &[input])
     }
 }
 
+/// One block or more, in order.
 #[derive(Debug, Clone)]
-struct Int8Block(Arc<Block>);
+struct Int8Block(Arc<[Arc<Block>]>);
 
 impl PartialEq for Int8Block {
     fn eq(&self, other: &Self) -> bool {
@@ -121,7 +129,7 @@ impl EvalOp for Int8Block {
 
     fn eval(&self, _: &EvalContext, inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
         let mut tokens = args_1!(inputs).into_tensor();
-        self.0.run(tokens.try_as_plain_ram_mut()?.as_slice_mut()?)?;
+        self.0[0].run(&self.0[1..], tokens.try_as_plain_ram_mut()?.as_slice_mut()?)?;
         Ok(tvec!(tokens.into_tvalue()))
     }
 }
