@@ -10,7 +10,7 @@ from pathlib import Path
 from benches.drive import Piped, Service, keep_busy, peer, run_batch
 from benches.inputs import Inputs, Study
 
-STARTS = 3
+ROUNDS = 3
 
 
 @dataclass
@@ -42,17 +42,23 @@ def batch(bench: Bench) -> str:
     def forward_ms(*peers: Piped) -> float:
         return keep_busy([process.ask for process in peers], studies, bench.seconds).ms_a_study
 
-    one, two = (1e3 * run_batch(bench.overread, threads, studies)[0] / len(studies) for threads in (1, 2))
-    with peer(1, 2) as shared:
-        inside = forward_ms(shared)
-    with peer(1, 1) as first, peer(1, 1) as second:
-        apart, alone = forward_ms(first, second), forward_ms(first)
+    def our_ms(threads: int) -> float:
+        return 1e3 * run_batch(bench.overread, threads, studies)[0] / len(studies)
+
+    # In turns, since a shared host's speed drifts.
+    with peer(1, 2) as shared, peer(1, 1) as first, peer(1, 1) as second:
+        rounds = [
+            (our_ms(1), forward_ms(first), our_ms(2), forward_ms(first, second), forward_ms(shared))
+            for _ in range(ROUNDS)
+        ]
+    one, alone, two, apart, inside = map(statistics.median, zip(*rounds, strict=True))
     return table(
         ["Threads", "`overread batch`, ms a study", "DenseNet-121 in PyTorch, ms an image", "Ratio"],
         [[1, *versus(one, alone)], [2, *versus(two, min(inside, apart))]],
         f"Two threads give {one / two:.2f}x the throughput of one. Overread corrects {len(studies)} studies with "
         "1,024 px PNGs, and its start is counted. PyTorch is warm and only decodes, resizes to 224 px and runs the "
-        f"network; its figure for two is the better of two threads ({inside:.1f}) and two processes ({apart:.1f}).",
+        f"network; its figure for two is the better of two threads ({inside:.1f}) and two processes ({apart:.1f}). "
+        f"Each is the median of {ROUNDS} rounds, taken in turns.",
     )
 
 
@@ -92,13 +98,13 @@ def start(bench: Bench) -> str:
 
     def row(threads: int) -> list[object]:
         launches = partial(Service, bench.overread, threads), partial(peer, 1, threads, "--reports")
-        ours, theirs = (statistics.median(first_answer_ms(launch) for _ in range(STARTS)) for launch in launches)
+        ours, theirs = (statistics.median(first_answer_ms(launch) for _ in range(ROUNDS)) for launch in launches)
         return [threads, *versus(ours, theirs)]
 
     return table(
         ["Threads", "`overread serve`, ms", "pydicom, DenseNet-121 and medspaCy, ms", "Ratio"],
         [row(1), row(2)],
-        f"From starting the process to its answer for an uncompressed 3,000 px DICOM; the median of {STARTS} starts.",
+        f"From starting the process to its answer for an uncompressed 3,000 px DICOM; the median of {ROUNDS} starts.",
     )
 
 
