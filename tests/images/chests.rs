@@ -93,17 +93,9 @@ fn a_picture_that_is_rounded_or_enlarged_scores_nearly_the_same() {
             pixels: picture.resized(Rect::WHOLE, 3_000, 3_000),
         };
         let expected = score(&picture);
-        for other in [
-            mapped(&picture, |v| v | v >> 8),
-            mapped(&enlarged, |v| v.min(4095)),
-        ] {
-            gaps.extend(
-                score(&other)
-                    .iter()
-                    .zip(&expected)
-                    .map(|(a, b)| (a - b).abs()),
-            );
-        }
+        assert_eq!(score(&mapped(&picture, |v| v | v >> 8)), expected);
+        let enlarged = score(&mapped(&enlarged, |v| v.min(4095)));
+        gaps.extend(enlarged.iter().zip(&expected).map(|(a, b)| (a - b).abs()));
     }
     gaps.sort_by(f64::total_cmp);
     let [median, most, widest] = [50, 95, 100].map(|at| gaps[(gaps.len() - 1) * at / 100]);
