@@ -40,6 +40,8 @@ impl Word<'_> {
     }
 }
 
+const TAG_STARTS: [char; 2] = ['<', '\u{1b}'];
+
 /// The bytes of the HTML tag or terminal colour that `text` starts with, and whether it ends a line.
 /// Only formatting tags count, since "<1 cm" and "<NAME>" are words of the report.
 fn tag(text: &str) -> Option<(usize, bool)> {
@@ -57,7 +59,7 @@ fn tag(text: &str) -> Option<(usize, bool)> {
 }
 
 pub fn has_tag(text: &str) -> bool {
-    text.char_indices()
+    text.match_indices(TAG_STARTS)
         .any(|(at, _)| tag(&text[at..]).is_some())
 }
 
@@ -66,7 +68,7 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
     let mut words = Vec::with_capacity(text.len() / 5);
     let (mut at, mut breaks) = (0, 0);
     while let Some(first) = text[at..].chars().next() {
-        if matches!(first, '<' | '\u{1b}')
+        if TAG_STARTS.contains(&first)
             && let Some((length, ends_line)) = tag(&text[at..])
         {
             at += length;
