@@ -129,11 +129,20 @@ fn is_another(passage: &Passage, one: &Range<usize>) -> bool {
 
 /// "Air in the right pleural space"
 fn is_pleural_air(passage: &Passage, air: &Range<usize>) -> bool {
+    // "The air collection has increased" takes up a pneumothorax, however far back it was named.
+    let taken_up = passage.follows(air.start, "the,this")
+        && passage.has(air.end, "collection,component")
+        && !passage.holds(
+            "subcutaneous,soft,wall,neck,mediastin*,diaphragm*,subdiaphragm*,abdom*",
+            passage.clause(air),
+        );
     let mut spaces = passage.find_in(
         "pleural space*,pleural cavit*",
         air.end..passage.clause(air).end,
     );
-    spaces.any(|space| passage.holds("in,within", space.start.saturating_sub(3)..space.start))
+    (taken_up
+        || spaces
+            .any(|space| passage.holds("in,within", space.start.saturating_sub(3)..space.start)))
         && !passage.holds(
             "no,not,without,free of,clear of,negative,resol*",
             passage.clause(air),
@@ -161,10 +170,10 @@ fn is_spoken_of(passage: &Passage, noun: &Range<usize>) -> bool {
         && !passage.holds(UNREAL, passage.phrase(noun).start..start)
 }
 
-/// "CT is advised to exclude a pneumothorax"
+/// "CT is advised to exclude a pneumothorax", "apical lucency, rule out pneumothorax"
 fn is_suspected(passage: &Passage, noun: &Range<usize>) -> bool {
-    passage.holds(
-        "to exclude,to rule out",
-        passage.phrase(noun).start..noun.start,
-    ) && !passage.holds("if", passage.clause(noun))
+    let start = passage.phrase(noun).start;
+    let added = start > 0 && passage.holds("exclude,rule out", start..start + 1);
+    (added || passage.holds("to exclude,to rule out", start..noun.start))
+        && !passage.holds("if", passage.clause(noun))
 }

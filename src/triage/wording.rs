@@ -118,7 +118,12 @@ impl Mention {
             // One that has wholly resolved is not the one that is still there.
             let over =
                 passage.has(cue.start, "resolved") && !passage.holds(PARTLY, passage.phrase(cue));
+            let inverted = passage.holds(
+                "anything but,far from",
+                cue.start.saturating_sub(2)..cue.start,
+            );
             !over
+                && !inverted
                 && !passage.denied_before(cue.start)
                 && !passage.holds(NOT_YET, passage.phrase(cue).start..cue.start)
                 && !is_former(passage, cue.start)
