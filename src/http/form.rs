@@ -17,7 +17,7 @@ use crate::budget::{
     CLIENT_IDLE_MAX_S, CONTEXT_MAX_BYTES, MIB, PLACE_UPLOAD_BYTES, REPORT_FILE_MAX_BYTES,
     STUDY_MAX_IMAGES, UPLOAD_MIN_BYTES_PER_S,
 };
-use crate::memory::{self, Pool, Reservation, Size};
+use crate::memory::{Pool, Reservation, Size};
 
 const PARTS_MAX: usize = 32;
 /// What the parser may hold without finding a part in it. It would otherwise keep, and search again
@@ -29,9 +29,18 @@ const IDLE: Duration = Duration::from_secs(CLIENT_IDLE_MAX_S);
 pub struct Form {
     images: heapless::Vec<Vec<u8>, STUDY_MAX_IMAGES>,
     texts: BTreeMap<String, Vec<u8>>,
-    // Declared last, so that they are given back after the bytes are freed.
-    _room: Option<Reservation>,
+    room: Option<Reservation>,
+    // Declared last, so that it is given back after the bytes are freed.
     _place: OwnedSemaphorePermit,
+}
+
+impl Drop for Form {
+    fn drop(&mut self) {
+        if let Some(room) = self.room.take() {
+            self.texts.clear();
+            room.recycle(std::mem::take(&mut self.images));
+        }
+    }
 }
 
 impl Form {
@@ -98,7 +107,7 @@ impl<'a> Upload<'a> {
         let mut form = Form {
             images: heapless::Vec::new(),
             texts: BTreeMap::new(),
-            _room: None,
+            room: None,
             _place: place,
         };
         self.parse(&mut form).await?;
@@ -107,13 +116,13 @@ impl<'a> Upload<'a> {
         if let Some(room) = &mut self.room {
             room.shrink_to(self.received_bytes);
         }
-        form._room = self.room;
+        form.room = self.room;
         Ok(form)
     }
 
     async fn parse(&mut self, form: &mut Form) -> Result<(), Problem> {
         let (boundary, mut left_bytes) = (self.boundary.clone(), self.expected_bytes);
-        let unparsed = &AtomicU64::new(0);
+        let (pool, unparsed) = (self.pool, &AtomicU64::new(0));
         let chunks = stream::try_unfold(self, async |upload| {
             let Some(chunk) = upload.chunk().await? else {
                 return Ok(None);
@@ -144,7 +153,7 @@ impl<'a> Upload<'a> {
                 }
                 // By now the memory is reserved. One block spares the copies of growing.
                 if length > PLACE_UPLOAD_BYTES && name == "image" {
-                    memory::grow_to(&mut bytes, left_bytes as usize);
+                    pool.grow(&mut bytes, left_bytes as usize);
                 }
                 bytes.extend_from_slice(&chunk);
             }
@@ -180,7 +189,6 @@ impl<'a> Upload<'a> {
         if self.room.is_none() && self.received_bytes > PLACE_UPLOAD_BYTES {
             let asked = Instant::now();
             self.room = Some(in_time(self.pool.reserve(self.expected_bytes)).await??);
-            memory::make_room(self.expected_bytes);
             self.deadline += asked.elapsed();
         }
         Ok(Some(chunk))

@@ -1,22 +1,20 @@
-//! The memory budget: how it is shared out at start, and the pools that hold studies to it.
+//! The memory budget, and how it is shared out at start.
+
+mod pool;
 
 use std::fmt;
 use std::fs::read_to_string;
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 
+pub use pool::*;
 use serde::Serialize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::budget::{
     CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, KIB, MEMORY_DEFAULT_BYTES, MIB, PLACE_UPLOAD_BYTES,
     POOLS_MIN_BYTES, PROGRAM_BYTES, STUDY_MAX_BYTES, WORKER_BYTES,
 };
-use crate::radiograph::Radiograph;
 
-/// Blocks of this size or more come from the kernel and go straight back to it.
-const MAPPED_MIN_BYTES: u64 = 4 * MIB;
 /// A place holds the start of an upload, and later its answer.
 const PLACE_BYTES: u64 = 2 * PLACE_UPLOAD_BYTES;
 /// The queue has one place for so much of the budget that the models leave.
@@ -156,125 +154,6 @@ impl fmt::Display for Plan {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "the study needs {needed} for {purpose}, and the memory budget has {held} for that; raise --memory"
-)]
-pub struct OverBudget {
-    purpose: &'static str,
-    needed: Size,
-    held: Size,
-}
-
-/// Memory that is reserved before it is allocated, first come first served.
-#[derive(Debug)]
-pub struct Pool {
-    purpose: &'static str,
-    bytes: u64,
-    free_kib: Arc<Semaphore>,
-}
-
-/// A share of a [`Pool`], returned when dropped.
-#[derive(Debug)]
-pub struct Reservation(OwnedSemaphorePermit);
-
-impl Pool {
-    fn new(purpose: &'static str, bytes: u64) -> Self {
-        Self {
-            purpose,
-            bytes,
-            free_kib: Arc::new(Semaphore::new(bytes.div_ceil(KIB) as usize)),
-        }
-    }
-
-    /// Waits until `bytes` are free; fails at once if they never could be.
-    pub async fn reserve(&self, bytes: u64) -> Result<Reservation, OverBudget> {
-        if bytes > self.bytes {
-            return Err(OverBudget {
-                purpose: self.purpose,
-                needed: Size(bytes),
-                held: Size(self.bytes),
-            });
-        }
-        let share = Arc::clone(&self.free_kib).acquire_many_owned(bytes.div_ceil(KIB) as u32);
-        Ok(Reservation(share.await.expect("a pool is never closed")))
-    }
-
-    pub fn reserved_bytes(&self) -> u64 {
-        (self.bytes.div_ceil(KIB) - self.free_kib.available_permits() as u64) * KIB
-    }
-}
-
-impl Reservation {
-    /// Gives back all but `bytes`.
-    pub fn shrink_to(&mut self, bytes: u64) {
-        let kept = bytes.div_ceil(KIB) as usize;
-        drop(self.0.split(self.0.num_permits().saturating_sub(kept)));
-    }
-}
-
-/// A study reserves from `files` and then from `decode`, never the reverse, so that no two studies
-/// can wait for each other.
-#[derive(Debug)]
-pub struct Pools {
-    pub files: Pool,
-    pub decode: Pool,
-}
-
-impl Pools {
-    /// Also sets the allocator to give large blocks back, or the pools would bound nothing.
-    pub fn new(plan: &Plan) -> Self {
-        // Left alone, glibc raises its threshold up to 32 MiB as blocks are freed, and then keeps
-        // freed films in every thread's arena.
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        // SAFETY: mallopt takes the allocator's lock and only sets its parameters.
-        unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, MAPPED_MIN_BYTES as i32);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, WORKER_BYTES as i32);
-        }
-        Self {
-            files: Pool::new("its files", plan.files_bytes),
-            decode: Pool::new("decoding", plan.decode_bytes),
-        }
-    }
-}
-
-/// What decoding a study needs at its peak. Its images are decoded one at a time.
-pub fn decode_bytes(images: &[&[u8]]) -> u64 {
-    let needs = images.iter().map(|file| Radiograph::working_bytes(file));
-    needs.max().unwrap_or(0)
-}
-
-/// Call before allocating `bytes`. A large block cannot reuse the heap that small ones have freed,
-/// so that is given back to the kernel first.
-pub fn make_room(bytes: u64) {
-    if bytes >= MAPPED_MIN_BYTES {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        // SAFETY: malloc_trim takes the allocator's locks and releases only free pages.
-        unsafe {
-            libc::malloc_trim(0);
-        }
-    }
-}
-
-/// Makes `file` one block of `bytes`. A large block asks for huge pages, since faulting a film in
-/// 4 KiB at a time costs more than receiving it.
-pub fn grow_to(file: &mut Vec<u8>, bytes: usize) {
-    if file.capacity() >= bytes {
-        return;
-    }
-    file.reserve_exact(bytes - file.len());
-    #[cfg(target_os = "linux")]
-    if bytes as u64 >= MAPPED_MIN_BYTES {
-        // SAFETY: the advice changes no contents, and every page that it covers holds part of `file`.
-        unsafe {
-            let before = file.as_ptr().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let start = file.as_mut_ptr().wrapping_sub(before);
-            libc::madvise(start.cast(), before + bytes, libc::MADV_HUGEPAGE);
-        }
-    }
-}
-
 /// What this process holds in memory now, where Linux says.
 pub fn resident_bytes() -> Option<u64> {
     proc_bytes("/proc/self/status", "VmRSS:")
@@ -312,7 +191,6 @@ fn proc_bytes(file: &str, key: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use futures_util::FutureExt;
     use proptest::prelude::*;
 
     use super::*;
@@ -336,20 +214,6 @@ mod tests {
         assert_eq!(with.decode_bytes, without.decode_bytes);
         assert_eq!(without.study_max_bytes(), STUDY_MAX_BYTES);
         assert_eq!(without.workers, 2);
-    }
-
-    #[test]
-    fn a_reservation_waits_for_room_and_gives_it_back() {
-        let pool = Pool::new("tests", 10 * MIB);
-        let now = |bytes| pool.reserve(bytes).now_or_never();
-        let mut first = now(8 * MIB).unwrap().unwrap();
-        assert!(now(3 * MIB).is_none());
-        assert!(now(11 * MIB).unwrap().is_err());
-        first.shrink_to(MIB);
-        assert_eq!(pool.reserved_bytes(), MIB);
-        assert!(now(9 * MIB).unwrap().is_ok());
-        drop(first);
-        assert_eq!(pool.reserved_bytes(), 0);
     }
 
     proptest! {
