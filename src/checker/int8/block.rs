@@ -76,9 +76,7 @@ impl Block {
             "the tokens do not fit the block"
         );
         let stream_len = self.tokens.div_ceil(LANES) * self.width;
-        let sums_len = (3 * self.width)
-            .max(self.up.shape()[1])
-            .max(GROUP * (self.tokens + self.width));
+        let sums_len = (3 * self.width).max(self.up.shape()[1]);
         WORKSPACE.with_borrow_mut(|workspace| {
             workspace.resize(
                 workspace.len().max(5 * stream_len + sums_len),
@@ -140,8 +138,8 @@ impl Block {
 
     fn attend(&self, qkv: &[Lanes], out: &mut [Lanes], scratch: &mut [Lanes]) -> TractResult<()> {
         let (panels, depth) = (out.len() / self.width, self.width / self.heads);
-        let (weights, rest) = scratch.split_at_mut(GROUP * self.tokens);
-        let (head, row) = (&mut rest[..GROUP * depth], panels * LANES);
+        let (head, row) = (&mut scratch[..GROUP * depth], panels * LANES);
+        let scale = (depth as f32).sqrt().recip();
         for first in (0..self.width).step_by(depth) {
             let [q, k, v] = [0, 1, 2].map(|part| &qkv[(part * self.width + first) * panels..]);
             let keys = self.scores.pack_fixed::<f32>(Matrix {
@@ -157,10 +155,10 @@ impl Block {
             for (at, group) in out.chunks_mut(GROUP * self.width).enumerate() {
                 // A short last group reads on into the next feature, and those results are dropped.
                 let queries = self.scores.pack_tokens(&q[GROUP * at..], depth, panels)?;
-                self.scores.run(&queries, &keys, weights)?;
-                let scale = (depth as f32).sqrt().recip();
-                let totals = lanes::exponentiate(weights.as_chunks_mut().0, scale);
-                let weights = self.values.pack_tokens(weights, self.tokens, GROUP)?;
+                let (weights, totals) = self.values.pack_written(self.tokens, |weights| {
+                    self.scores.run(&queries, &keys, weights)?;
+                    Ok(lanes::exponentiate(weights.as_chunks_mut().0, scale))
+                })?;
                 self.values.run(&weights, &values, head)?;
                 for (member, panel) in group.chunks_mut(self.width).enumerate() {
                     let out = &mut panel[first..first + depth];

@@ -6,7 +6,7 @@ use tract_core::tract_linalg::mmm::{
     AsInputValue, EagerPackedInput, FusedSpec, MMMInputFormat, MMMInputValue, MatMatMul,
     PackedExoticFact, Query,
 };
-use tract_core::tract_linalg::pack::PackedI8K4;
+use tract_core::tract_linalg::pack::{PackedFormat, PackedI8K4};
 
 use super::lanes::{self, LANES, Lanes};
 
@@ -129,6 +129,44 @@ impl Product {
         )
     }
 
+    /// Packs the `depth` features that `write` fills in. Where the kernel takes all the lanes at once,
+    /// they are written in place.
+    pub fn pack_written<T>(
+        &self,
+        depth: usize,
+        write: impl FnOnce(&mut [Lanes]) -> TractResult<T>,
+    ) -> TractResult<(Packed, T)> {
+        let panels = self.lanes / LANES;
+        let whole = (self.formats()[0].downcast_ref::<PackedFormat>()).filter(|format| {
+            format.r == self.lanes && format.alignment_bytes <= align_of::<Lanes>()
+        });
+        let floats = whole.map_or(depth * self.lanes, |format| format.single_panel_len(depth));
+        // SAFETY: `write` fills the features, and kernels only prefetch the padding after them.
+        let mut blob = unsafe { Blob::new_for_size_and_align(4 * floats, align_of::<Lanes>()) };
+        let features = &mut bytemuck::cast_slice_mut(blob.as_bytes_mut())[..depth * panels];
+        let written = write(features)?;
+        let packed = match whole {
+            Some(_) => self.wrap(blob, depth, 4 * floats),
+            None => self.pack_tokens(features, depth, panels)?,
+        };
+        Ok((packed, written))
+    }
+
+    /// Tokens that are already in the kernel's layout.
+    fn wrap(&self, blob: Blob, depth: usize, panel_bytes: usize) -> Packed {
+        let fact = PackedExoticFact {
+            format: tract_core::dyn_clone::clone_box(self.formats()[0]),
+            mn: self.lanes.to_dim(),
+            k: depth,
+        };
+        Box::new(EagerPackedInput {
+            fact,
+            packed: blob.into(),
+            panel_bytes,
+            mn: self.lanes,
+        })
+    }
+
     /// Packs `features` times `gain`, rounded to 8 bits. Their number is a multiple of four.
     pub fn pack_quantized(&self, features: &[Lanes], gain: &Lanes) -> TractResult<Packed> {
         let depth = features.len();
@@ -161,17 +199,7 @@ impl Product {
             lanes,
             bytemuck::cast_slice_mut(blob.as_bytes_mut()),
         );
-        let fact = PackedExoticFact {
-            format: tract_core::dyn_clone::clone_box(format),
-            mn: LANES.to_dim(),
-            k: depth,
-        };
-        Ok(Box::new(EagerPackedInput {
-            fact,
-            packed: blob.into(),
-            panel_bytes: depth * lanes,
-            mn: LANES,
-        }))
+        Ok(self.wrap(blob, depth, depth * lanes))
     }
 
     /// Writes each output's lanes to `out`, as the bits of the accumulator's type. The operands must
