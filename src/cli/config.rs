@@ -95,11 +95,13 @@ impl Config {
 
     /// Shares out the memory budget around the loaded models, or refuses it.
     pub fn plan(&self, pipeline: &Pipeline) -> Result<Plan> {
+        let llama_bytes =
+            (pipeline.rewriter.model.as_ref()).map_or(0, |model| model.resident_bytes());
         let plan = Plan::new(
             self.memory.map(|size| size.0),
             self.threads(),
             pipeline.checker.resident_bytes(),
-            (pipeline.rewriter.model.as_ref()).map_or(0, |model| model.resident_bytes()),
+            llama_bytes + llama::libraries_bytes(),
         )?;
         if self.threads.is_some_and(|asked| plan.workers < asked.get()) {
             tracing::warn!(

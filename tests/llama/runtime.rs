@@ -233,10 +233,11 @@ fn the_budget_grows_by_what_the_model_needs() {
     let bytes = |info: &serde_json::Value, key| info["memory"][key].as_u64().unwrap();
     assert!(without["llm"].is_null());
     assert!(cfg!(feature = "cuda") || with["llm"]["device"] == "cpu");
+    assert_eq!(bytes(&without, "llm_bytes") > 0, cfg!(feature = "cuda"));
     assert!(bytes(&with, "llm_bytes") > Toy::default().bytes().len() as u64);
     assert_eq!(
-        bytes(&with, "total_bytes"),
-        bytes(&without, "total_bytes") + bytes(&with, "llm_bytes")
+        bytes(&with, "total_bytes") - bytes(&with, "llm_bytes"),
+        bytes(&without, "total_bytes") - bytes(&without, "llm_bytes")
     );
 }
 

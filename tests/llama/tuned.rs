@@ -198,9 +198,12 @@ fn the_budget_covers_the_model() {
         Server::start(&[]),
         Server::start(&["--llm", gguf().to_str().unwrap()]),
     );
-    let counted = with.get("/v1/info").ok()["memory"]["llm_bytes"]
-        .as_u64()
-        .unwrap();
+    let share = |server: &Server| {
+        server.get("/v1/info").ok()["memory"]["llm_bytes"]
+            .as_u64()
+            .unwrap()
+    };
+    let counted = share(&with) - share(&without);
     let used = resident(&with) - resident(&without);
     assert!(
         used < counted && counted < used + (128 << 20),

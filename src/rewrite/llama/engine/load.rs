@@ -10,14 +10,15 @@ use std::time::{Duration, Instant};
 use llama_cpp_2::llama_backend::LlamaBackend;
 use llama_cpp_2::model::LlamaModel;
 use llama_cpp_2::model::params::LlamaModelParams;
-use llama_cpp_2::{LlamaBackendDeviceType, list_llama_ggml_backend_devices};
+use llama_cpp_2::{LlamaBackendDevice, LlamaBackendDeviceType, list_llama_ggml_backend_devices};
 use llama_cpp_sys_2 as sys;
 
 use super::Llama;
 use super::chat::Chat;
 use super::context::Context;
 use super::session::Session;
-use crate::budget::{LLM_GPU_SPARE_BYTES, LLM_INSTRUCTIONS_BYTES, LLM_START_MAX_S};
+use crate::budget::{LLM_GPU_SPARE_BYTES, LLM_INSTRUCTIONS_BYTES, LLM_START_MAX_S, MIB};
+use crate::memory;
 use crate::rewrite::llama::LoadError;
 
 /// llama.cpp's first error while a model loads. At any other time this is `None`, and its log is
@@ -34,40 +35,48 @@ pub fn load(path: &Path, threads: usize) -> Result<Llama, LoadError> {
     if magic != b"GGUF" {
         return Err(LoadError::NotGguf);
     }
+    let before = memory::resident_bytes().unwrap_or(0);
     let backend = backend();
-    let needed = file.metadata()?.len() + LLM_GPU_SPARE_BYTES;
-    let gpu = list_llama_ggml_backend_devices()
-        .into_iter()
-        .filter(|d| {
-            matches!(
-                d.device_type,
-                LlamaBackendDeviceType::Gpu | LlamaBackendDeviceType::IntegratedGpu
-            )
-        })
-        .max_by_key(|device| device.memory_free);
-    match gpu {
-        Some(gpu) if (gpu.memory_free as u64) < needed => {
-            tracing::warn!(
-                needed,
-                free = gpu.memory_free,
-                "the GPU has too little memory for Llama, which runs on the CPU"
-            );
-        }
-        Some(gpu) => {
+    let on_gpu =
+        choose_gpu(list_llama_ggml_backend_devices(), file.metadata()?.len()).and_then(|gpu| {
             let name = format!("cuda: {}", gpu.description);
-            match load_on(backend, path, threads, Some(gpu.index), name) {
-                Ok(loaded) => return Ok(loaded),
-                Err(error) => {
-                    tracing::warn!(%error, "Llama did not load on the GPU; trying the CPU")
-                }
-            }
-        }
-        None if cfg!(feature = "cuda") => {
-            tracing::warn!("no CUDA device was found, so Llama runs on the CPU")
-        }
-        None => {}
+            load_on(backend, path, threads, Some(gpu.index), name)
+                .inspect_err(
+                    |error| tracing::warn!(%error, "Llama did not load on the GPU; trying the CPU"),
+                )
+                .ok()
+        });
+    let mut llama =
+        on_gpu.map_or_else(|| load_on(backend, path, threads, None, "cpu".into()), Ok)?;
+    if cfg!(feature = "cuda") {
+        // The driver maps its memory itself, and keeps it even if the model ends up on the CPU.
+        let grown = memory::resident_bytes().unwrap_or(0).saturating_sub(before);
+        let needed = (grown + LLM_INSTRUCTIONS_BYTES as u64).next_multiple_of(MIB);
+        llama.resident_bytes = llama.resident_bytes.max(needed);
     }
-    load_on(backend, path, threads, None, "cpu".into())
+    Ok(llama)
+}
+
+/// The GPU with the most free memory, if that is enough.
+fn choose_gpu(devices: Vec<LlamaBackendDevice>, gguf_bytes: u64) -> Option<LlamaBackendDevice> {
+    use LlamaBackendDeviceType::{Gpu, IntegratedGpu};
+    let gpus = (devices.into_iter()).filter(|d| matches!(d.device_type, Gpu | IntegratedGpu));
+    let Some(gpu) = gpus.max_by_key(|device| device.memory_free) else {
+        if cfg!(feature = "cuda") {
+            tracing::warn!("no CUDA device was found, so Llama runs on the CPU");
+        }
+        return None;
+    };
+    let (needed, free) = (gguf_bytes + LLM_GPU_SPARE_BYTES, gpu.memory_free as u64);
+    if free < needed {
+        tracing::warn!(
+            needed,
+            free,
+            "the GPU has too little memory for Llama, which runs on the CPU"
+        );
+        return None;
+    }
+    Some(gpu)
 }
 
 fn load_on(
@@ -104,7 +113,7 @@ fn load_on(
         session: Mutex::new(session),
         drafting: true,
         device,
-        resident_bytes: resident_bytes.next_multiple_of(1 << 20) as u64,
+        resident_bytes: (resident_bytes as u64).next_multiple_of(MIB),
     })
 }
 
@@ -147,7 +156,7 @@ impl LoadWatch {
     fn start() -> Self {
         *load_error() = Some(String::new());
         // SAFETY: the callback lives for ever.
-        unsafe { sys::ggml_set_abort_callback(Some(exit_as_corrupt)) };
+        unsafe { sys::ggml_set_abort_callback(Some(exit_with_cause)) };
         Self
     }
 
@@ -177,17 +186,53 @@ unsafe extern "C" fn log(level: sys::ggml_log_level, text: *const c_char, _: *mu
     }
 }
 
-/// llama.cpp checks some of a GGUF's fields only by assertions, from which there is no return.
-unsafe extern "C" fn exit_as_corrupt(message: *const c_char) {
+/// llama.cpp checks some of a GGUF's fields, and CUDA's results, only by assertions, from which there
+/// is no return.
+unsafe extern "C" fn exit_with_cause(message: *const c_char) {
     // SAFETY: llama.cpp passes a C string.
     let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
     let check = message
         .split_once(": ")
         .map_or(&*message, |(_source_file, check)| check);
-    eprintln!(
-        "error: cannot load the Llama model: {}",
-        LoadError::Corrupt(check.into())
-    );
+    let cause = match check.starts_with("CUDA error") {
+        true => LoadError::Gpu(load_error().clone().unwrap_or_default()),
+        false => LoadError::Corrupt(check.into()),
+    };
+    eprintln!("error: cannot load the Llama model: {cause}");
     // SAFETY: it ends the process without running handlers that could re-enter llama.cpp.
     unsafe { libc::_exit(1) }
+}
+
+#[cfg(test)]
+mod tests {
+    use LlamaBackendDeviceType::{Cpu, Gpu};
+
+    use super::*;
+
+    #[test]
+    fn the_freest_gpu_is_chosen_if_the_model_fits() {
+        let chosen = |kinds: &[(LlamaBackendDeviceType, u64)]| {
+            let devices = kinds
+                .iter()
+                .enumerate()
+                .map(|(index, &(device_type, free))| LlamaBackendDevice {
+                    index,
+                    name: String::new(),
+                    description: String::new(),
+                    backend: String::new(),
+                    memory_total: usize::MAX,
+                    memory_free: free as usize,
+                    device_type,
+                });
+            choose_gpu(devices.collect(), 1000 * MIB).map(|gpu| gpu.index)
+        };
+        let enough = 1000 * MIB + LLM_GPU_SPARE_BYTES;
+        assert_eq!(chosen(&[(Cpu, 9 * enough)]), None);
+        assert_eq!(chosen(&[(Gpu, enough - 1), (Cpu, 9 * enough)]), None);
+        assert_eq!(chosen(&[(Gpu, enough), (Cpu, 9 * enough)]), Some(0));
+        assert_eq!(
+            chosen(&[(Gpu, enough), (Gpu, 2 * enough), (Gpu, 0)]),
+            Some(1)
+        );
+    }
 }
