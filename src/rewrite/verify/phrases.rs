@@ -372,7 +372,21 @@ fn moved(site: Site, action: Action, before: &Reading, after: &Reading) -> bool 
     let runs_on = terms[site.phrase.all()]
         .iter()
         .any(|t| matches!(t.state(), Some("normal" | "clear")));
-    if action == Action::DropLocation && !site.is_anchored() && (runs_on || places.iter().any(torn))
+    // In "the heart border is obscured by collapse", the part is the subject and not a place.
+    let mut opening = terms[site.phrase.start..site.phrase.head].iter();
+    let acted_on = opening.any(|t| t.class == Part) && opening.any(|t| t.is("by"));
+    // "Decrease in right middle and right lower lobe opacity": half of the place is in the phrase before.
+    let parted = site.phrase.link == Link::And
+        && site.at > 0
+        && !has(
+            &terms[site.parse.phrases[site.at - 1].all()],
+            &[Finding, State],
+        )
+        && terms[site.phrase.from - 1]
+            .is_any(&["upper", "mid", "middle", "lower", "left", "right"]);
+    if action == Action::DropLocation
+        && !site.is_anchored()
+        && (runs_on || acted_on || parted || places.iter().any(torn))
     {
         return false;
     }
