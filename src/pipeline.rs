@@ -191,14 +191,22 @@ impl Pipeline {
                 findings: r.claims,
             }
         });
-        let flags = rewritten.stale_summaries.iter().map(|span| Flag {
-            span: report.characters(span),
-            why: "An edit added a finding, so this summary may no longer be true.".into(),
-        });
+        let flag = |why: &'static str| {
+            move |span| Flag {
+                span: report.characters(&span),
+                why: why.into(),
+            }
+        };
+        let summary = flag("An edit added a finding, so this summary may no longer be true.");
+        let advice = flag("An edit removed a finding, so this advice may no longer apply.");
+        let mut flags: Vec<Flag> = (rewritten.stale_summaries.into_iter().map(summary))
+            .chain(rewritten.stale_advice.into_iter().map(advice))
+            .collect();
+        flags.sort_by_key(|flag| flag.span);
         Correction {
             corrected: rewritten.text,
             edits: edits.collect(),
-            flags: flags.collect(),
+            flags,
             findings: (report.claims.iter().zip(judgement.decisions))
                 .map(|(claim, decision)| CheckedClaim {
                     finding: claim.finding,

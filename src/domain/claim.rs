@@ -48,6 +48,25 @@ pub struct Qualifiers {
     pub blanket: bool,
     /// The text names a place smaller than a lung, so `regions` are more than a side's default.
     pub zoned: bool,
+    pub caveat: Option<Caveat>,
+}
+
+/// Why the thresholds, which were fitted on a finding's usual sense, do not speak for a claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caveat {
+    /// A shadow that is described as a lump, or stands in a report that raises cancer.
+    Lesion,
+    /// An opacity outside the air spaces, or one that is put down to something else.
+    OtherShadow,
+    /// The report speaks of a pneumonectomy, which whitens a side.
+    Pneumonectomy,
+    /// The report gives a figure for the heart's size.
+    Measured,
+    /// It may tell of an earlier time.
+    Past,
+    /// Some of the words about it are not understood.
+    Unfamiliar,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -117,6 +117,7 @@ impl Finding {
     pub const PNEUMOTHORAX: Self = Self(15);
     pub const CHEST_TUBE: Self = Self(16);
     pub const HYDROPNEUMOTHORAX: Self = Self(17);
+    pub const MALIGNANCY: Self = Self(18);
 
     /// Every finding of the lexicon.
     pub fn all() -> impl Iterator<Item = Self> {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::answer::Answer;
 use super::format::Decision;
 use super::{Result, StoredStudy};
-use crate::domain::{Claim, Finding, Polarity, Side};
+use crate::domain::{Caveat, Claim, Finding, Polarity, Side};
 use crate::report::Report;
 
 impl StoredStudy {
@@ -59,7 +59,13 @@ impl StoredStudy {
 /// whether this image has it.
 fn stated(report: &Report, finding: Finding) -> Option<Option<bool>> {
     let own: Vec<&Claim> = (report.claims.iter().filter(|c| c.finding == finding)).collect();
-    let seen = |c: &&Claim| c.polarity == Polarity::Present && !c.qualifiers.other_view;
+    let seen = |c: &&Claim| {
+        let unsure = matches!(
+            c.qualifiers.caveat,
+            Some(Caveat::OtherShadow | Caveat::Past)
+        );
+        c.polarity == Polarity::Present && !c.qualifiers.other_view && !unsure
+    };
     let denied =
         |c: &&Claim| !c.qualifiers.limited && matches!(c.side, None | Some(Side::Bilateral));
     let suggested = |c: &Claim| c.polarity != Polarity::Absent && c.finding.is_a(finding);

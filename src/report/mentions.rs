@@ -370,6 +370,7 @@ impl<'p, 'a> Reader<'p, 'a> {
                 || self.explains_comparison(),
             blanket: false,
             zoned,
+            caveat: None,
         };
         Mention {
             claim: Claim {
@@ -416,6 +417,7 @@ impl<'p, 'a> Reader<'p, 'a> {
             }
             Size | Time | Other | Kind | Unknown | Position | Number | Change | Hint
             | Adjective | Gone | Remains | Otherwise | Partly | Maybe | Modal | Prior => true,
+            Of => terms[at].is_any(&["given", "allowing for", "accounting for", "considering"]),
             _ => terms[at].is("no longer"),
         };
         let cue = lead
@@ -432,7 +434,19 @@ impl<'p, 'a> Reader<'p, 'a> {
                 && scope.polarity == Polarity::Absent
                 && !has(&terms[next.lead()], &[Deny])
         });
+        // "Scarring rather than effusion" tells what one shadow is.
+        let contrasted = matches!(lead, [only] if only.class == Not || only.is_any(&["rather than", "instead of", "as opposed to"]));
+        // "No effusion, but a small one cannot be excluded"
+        let reserved = phrases
+            .get(self.parse.scopes[self.at].list.end)
+            .is_some_and(|next| {
+                let turns =
+                    |t: &Term| t.is_any(&["but", "although", "though", "however", "yet", "so"]);
+                terms[next.link_terms()].iter().any(turns) && terms[next.head].class != Finding
+            });
         self.own.iter().any(narrows)
+            || contrasted
+            || reserved
             || has(lead, &[Ended, Otherwise])
             || has(&lead[cue..], &[Time, Change, Other, Size])
             || has(&terms[phrase.lead()], &[Time, Other, Size])

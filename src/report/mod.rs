@@ -1,5 +1,6 @@
 //! Text to claims with spans: words, sentences, terms, phrases, then scopes and places.
 
+mod caveats;
 pub(crate) mod excerpt;
 mod layout;
 pub(crate) mod mentions;
@@ -14,6 +15,7 @@ pub(crate) mod words;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use caveats::{Background, caveat};
 pub use layout::Section;
 use parse::Parse;
 use phrases::has;
@@ -98,10 +100,11 @@ impl<'a> Report<'a> {
         within(blocks.len(), budget::REPORT_MAX_SENTENCES, "sentences")?;
 
         let (mut sentences, mut parses) = (Vec::new(), Vec::<Parse>::new());
-        let mut setting = None;
+        let (mut setting, mut background) = (None, Background::default());
         for block in blocks {
             let own = &words[block.words.clone()];
             let mut terms = terms::read(text, own);
+            background.note(&terms, block.section == Section::History);
             // A label's side holds for the rest of its line or, if it stands alone, for the next.
             setting = match parse::take_label(&mut terms) {
                 Some(side) => side,
@@ -136,9 +139,11 @@ impl<'a> Report<'a> {
         let mut claims = Vec::new();
         for (index, (sentence, parse)) in sentences.iter_mut().zip(&mut parses).enumerate() {
             sentence.claims = claims.len()..claims.len() + parse.mentions.len();
-            for mention in &mut parse.mentions {
-                mention.claim.sentence = index;
-                claims.push(mention.claim.clone());
+            for at in 0..parse.mentions.len() {
+                let caveat = caveat(parse, &parse.mentions[at], background);
+                let claim = &mut parse.mentions[at].claim;
+                (claim.sentence, claim.qualifiers.caveat) = (index, caveat);
+                claims.push(claim.clone());
             }
         }
         within(claims.len(), budget::REPORT_MAX_CLAIMS, "claims")?;

@@ -10,6 +10,8 @@ use super::{Replacement, Rewritten};
 use crate::domain::{Action, Claim, Finding, Polarity, Qualifiers, Side};
 use crate::report::excerpt::Excerpt;
 use crate::report::parse::Parse;
+use crate::report::phrases::has;
+use crate::report::vocabulary::Class;
 use crate::report::{Report, Section};
 
 pub struct Assembly<'a> {
@@ -72,6 +74,9 @@ impl<'a> Assembly<'a> {
                 .collect());
         }
         rewritten.stale_summaries = self.stale_summaries(actions);
+        if actions.contains(&Action::Negate) {
+            rewritten.stale_advice = self.advice();
+        }
         Ok(rewritten)
     }
 
@@ -233,6 +238,16 @@ impl<'a> Assembly<'a> {
             }
         }
         misread
+    }
+
+    fn advice(&self) -> Vec<Range<usize>> {
+        let advises = |parse: &Parse| {
+            has(&parse.terms, &[Class::Advice]) && parse.scopes.iter().any(|scope| scope.silent)
+        };
+        (self.report.sentences.iter().zip(&self.report.parses))
+            .filter(|(sentence, parse)| sentence.section == Section::Advice || advises(parse))
+            .map(|(sentence, _)| sentence.span.clone())
+            .collect()
     }
 
     fn stale_summaries(&self, actions: &[Action]) -> Vec<Range<usize>> {

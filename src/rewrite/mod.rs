@@ -82,6 +82,8 @@ pub struct Rewritten {
     pub replacements: Vec<Replacement>,
     /// Summaries ("no acute abnormality") that the edits made false, as bytes of the submitted report.
     pub stale_summaries: Vec<Range<usize>>,
+    /// The recommendations of a report that has lost a finding, likewise.
+    pub stale_advice: Vec<Range<usize>>,
 }
 
 /// Whether a claim has anything for `action` to change.

@@ -252,6 +252,7 @@ impl Film<'_> {
             comparison,
             blanket,
             zoned,
+            caveat,
         } = claim.qualifiers;
         let asserts = action == Action::Assert;
         let moves = matches!(action, Action::SwapSide | Action::DropLocation);
@@ -293,6 +294,20 @@ impl Film<'_> {
         rules
             .into_iter()
             .find_map(|(applies, why)| applies.then_some(why))
+            .or(caveat.map(reason))
+    }
+}
+
+fn reason(caveat: Caveat) -> &'static str {
+    match caveat {
+        Caveat::Lesion => "It may be a nodule, mass or cancer, so it is left to the reader.",
+        Caveat::OtherShadow => {
+            "The report may mean a kind of shadow that the model does not look for."
+        }
+        Caveat::Pneumonectomy => "A chest after a pneumonectomy is left to the reader.",
+        Caveat::Measured => "The report gives a measurement, which an edit would contradict.",
+        Caveat::Past => "The sentence may tell of an earlier time.",
+        Caveat::Unfamiliar => "Some of the words about it were not understood, so the text stands.",
     }
 }
 

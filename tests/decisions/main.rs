@@ -4,6 +4,7 @@
 mod common;
 
 mod calibration;
+mod caveats;
 mod commands;
 mod films;
 mod properties;
