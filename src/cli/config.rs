@@ -8,7 +8,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::checker::{Bundle, Checker};
 use crate::domain::Policy;
-use crate::memory::{Plan, Size};
+use crate::memory::{self, Plan, Size};
 use crate::pipeline::Pipeline;
 use crate::rewrite::{Mode, Rewriter, llama};
 
@@ -95,13 +95,14 @@ impl Config {
 
     /// Shares out the memory budget around the loaded models, or refuses it.
     pub fn plan(&self, pipeline: &Pipeline) -> Result<Plan> {
+        let checker_bytes = pipeline.checker.resident_bytes();
         let llama_bytes =
             (pipeline.rewriter.model.as_ref()).map_or(0, |model| model.resident_bytes());
         let plan = Plan::new(
             self.memory.map(|size| size.0),
             self.threads(),
-            pipeline.checker.resident_bytes(),
-            llama_bytes + llama::libraries_bytes(),
+            checker_bytes,
+            memory::with_cuda(llama_bytes, checker_bytes),
         )?;
         if self.threads.is_some_and(|asked| plan.workers < asked.get()) {
             tracing::warn!(

@@ -87,7 +87,7 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    crate::rewrite::llama::libraries_bytes();
+    crate::memory::note_start();
     let outcome = config_file::parse::<Cli>().and_then(|cli| {
         let json = matches!(cli.command, Command::Serve(_));
         start_logging(cli.config.log_level, json);

@@ -6,13 +6,14 @@ use std::fmt;
 use std::fs::read_to_string;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 pub use pool::*;
 use serde::Serialize;
 
 use crate::budget::{
-    CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, KIB, MEMORY_DEFAULT_BYTES, MIB, PLACE_UPLOAD_BYTES,
-    POOLS_MIN_BYTES, PROGRAM_BYTES, STUDY_MAX_BYTES, WORKER_BYTES,
+    CONNECTION_BUFFER_BYTES, CONNECTIONS_MAX, KIB, LLM_INSTRUCTIONS_BYTES, MEMORY_DEFAULT_BYTES,
+    MIB, PLACE_UPLOAD_BYTES, POOLS_MIN_BYTES, PROGRAM_BYTES, STUDY_MAX_BYTES, WORKER_BYTES,
 };
 
 /// A place holds the start of an upload, and later its answer.
@@ -157,6 +158,26 @@ impl fmt::Display for Plan {
 /// What this process holds in memory now, where Linux says.
 pub fn resident_bytes() -> Option<u64> {
     proc_bytes("/proc/self/status", "VmRSS:")
+}
+
+static AT_START_BYTES: LazyLock<u64> = LazyLock::new(|| resident_bytes().unwrap_or(0));
+
+/// To be called before anything is loaded.
+pub fn note_start() {
+    LazyLock::force(&AT_START_BYTES);
+}
+
+/// The language model's share of the budget, once both models are loaded. In a CUDA build it takes in
+/// the libraries, which set themselves up before `main` with or without a GPU, and all that the driver
+/// has mapped since.
+pub fn with_cuda(llm_bytes: u64, checker_bytes: u64) -> u64 {
+    if !cfg!(feature = "cuda") {
+        return llm_bytes;
+    }
+    let held = resident_bytes().unwrap_or(0).saturating_sub(checker_bytes);
+    let still_to_fill = llm_bytes.min(LLM_INSTRUCTIONS_BYTES as u64);
+    let needed = (llm_bytes + *AT_START_BYTES).max(held + still_to_fill);
+    needed.next_multiple_of(16 * MIB)
 }
 
 #[derive(Debug, thiserror::Error)]

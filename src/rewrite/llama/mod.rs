@@ -7,15 +7,12 @@ pub mod prompt;
 pub mod tangle;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::{fs, io};
 
 #[cfg(feature = "llm")]
 pub use engine::Llama;
 
 use super::Proposer;
-use crate::budget::MIB;
-use crate::memory;
 
 /// Loads a GGUF, on a GPU if the build and the machine allow.
 #[cfg(feature = "llm")]
@@ -26,18 +23,6 @@ pub fn open(path: &Path, threads: usize) -> Result<Box<dyn Proposer>, LoadError>
 #[cfg(not(feature = "llm"))]
 pub fn open(_: &Path, _: usize) -> Result<Box<dyn Proposer>, LoadError> {
     Err(LoadError::NotBuilt)
-}
-
-/// What CUDA's libraries hold in a build that has them, with or without a GPU or a GGUF. They set
-/// themselves up before `main`, so the first call must come before anything else is loaded.
-pub fn libraries_bytes() -> u64 {
-    static AT_START: LazyLock<u64> = LazyLock::new(|| match cfg!(feature = "cuda") {
-        true => memory::resident_bytes()
-            .unwrap_or(0)
-            .next_multiple_of(16 * MIB),
-        false => 0,
-    });
-    *AT_START
 }
 
 /// The GGUF in a model folder, if it has one.

@@ -18,7 +18,6 @@ use super::chat::Chat;
 use super::context::Context;
 use super::session::Session;
 use crate::budget::{LLM_GPU_SPARE_BYTES, LLM_INSTRUCTIONS_BYTES, LLM_START_MAX_S, MIB};
-use crate::memory;
 use crate::rewrite::llama::LoadError;
 
 /// llama.cpp's first error while a model loads. At any other time this is `None`, and its log is
@@ -35,7 +34,6 @@ pub fn load(path: &Path, threads: usize) -> Result<Llama, LoadError> {
     if magic != b"GGUF" {
         return Err(LoadError::NotGguf);
     }
-    let before = memory::resident_bytes().unwrap_or(0);
     let backend = backend();
     let on_gpu =
         choose_gpu(list_llama_ggml_backend_devices(), file.metadata()?.len()).and_then(|gpu| {
@@ -46,15 +44,7 @@ pub fn load(path: &Path, threads: usize) -> Result<Llama, LoadError> {
                 )
                 .ok()
         });
-    let mut llama =
-        on_gpu.map_or_else(|| load_on(backend, path, threads, None, "cpu".into()), Ok)?;
-    if cfg!(feature = "cuda") {
-        // The driver maps its memory itself, and keeps it even if the model ends up on the CPU.
-        let grown = memory::resident_bytes().unwrap_or(0).saturating_sub(before);
-        let needed = (grown + LLM_INSTRUCTIONS_BYTES as u64).next_multiple_of(MIB);
-        llama.resident_bytes = llama.resident_bytes.max(needed);
-    }
-    Ok(llama)
+    on_gpu.map_or_else(|| load_on(backend, path, threads, None, "cpu".into()), Ok)
 }
 
 /// The GPU with the most free memory, if that is enough.
