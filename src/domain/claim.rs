@@ -67,6 +67,8 @@ pub enum Caveat {
     Past,
     /// Some of the words about it are not understood.
     Unfamiliar,
+    /// It stands under a heading for another study or part of the body, or for what is absent or only possible.
+    Heading,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -62,7 +62,7 @@ fn stated(report: &Report, finding: Finding) -> Option<Option<bool>> {
     let seen = |c: &&Claim| {
         let unsure = matches!(
             c.qualifiers.caveat,
-            Some(Caveat::OtherShadow | Caveat::Past)
+            Some(Caveat::OtherShadow | Caveat::Past | Caveat::Heading)
         );
         c.polarity == Polarity::Present && !c.qualifiers.other_view && !unsure
     };

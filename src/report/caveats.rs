@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::Section;
 use super::mentions::Mention;
 use super::parse::{Parse, READ_MAX_TERMS};
 use super::phrases::{Link, has};
@@ -18,6 +19,7 @@ use crate::domain::{Caveat, Finding, Polarity, Region};
 #[derive(Deserialize)]
 struct Words {
     lumps: Vec<String>,
+    sinister: Vec<String>,
     not_airspace: Vec<String>,
     harmless: HashSet<String>,
 }
@@ -35,11 +37,21 @@ pub struct Background {
 }
 
 impl Background {
-    /// Takes in a sentence. In a patient's `history` a cancer is no opinion on this film.
-    pub fn note(&mut self, terms: &[Term], history: bool) {
-        let malignant = |t: &Term| t.finding().is_some_and(|f| f.is_a(Finding::MALIGNANCY));
+    /// Takes in a sentence. In a patient's history a cancer is no opinion on this film.
+    pub fn note(&mut self, terms: &[Term], section: Section) {
+        let malignant = |t: &Term| {
+            t.finding().is_some_and(|f| f.is_a(Finding::MALIGNANCY))
+                || starts_with_any(t, &WORDS.sinister)
+        };
+        let scan = |t: &Term| {
+            t.class == Class::OtherView && starts_with_any(t, &["ct", "chest ct", "pet"])
+        };
+        // "Size: 18 mm"
+        let sized = has(terms, &[Class::Unit]) && !has(terms, &[Class::Finding, Class::Part]);
+        let advised = section == Section::Advice || has(terms, &[Class::Advice]);
         let undenied = terms.iter().take_while(|t| t.class != Class::Deny);
-        self.cancer |= !history && undenied.clone().any(malignant);
+        self.cancer |= section != Section::History
+            && (undenied.clone().any(malignant) || sized || advised && terms.iter().any(scan));
         self.pneumonectomy |= terms.iter().any(|t| t.is("pneumonectomy"));
         let ratio = |t: &Term| {
             t.is("ctr") || t.class == Class::Part && t.text.to_ascii_lowercase().ends_with("ratio")
@@ -56,7 +68,11 @@ fn starts_with_any(term: &Term, starts: &[impl AsRef<str>]) -> bool {
 
 pub fn caveat(parse: &Parse, mention: &Mention, background: Background) -> Option<Caveat> {
     let (finding, at) = (mention.claim.finding, mention.phrase);
-    let words: Vec<usize> = [parse.lead(at), parse.phrases[at].all(), parse.said(at)]
+    let phrase = &parse.phrases[at];
+    // "Scarring at the site of the consolidation" hangs it on the word before.
+    let hung = at > 0 && phrase.link != Link::Explains && phrase.link_terms().is_empty();
+    let hook = phrase.from - usize::from(hung)..phrase.from;
+    let words: Vec<usize> = [hook, parse.lead(at), phrase.all(), parse.said(at)]
         .into_iter()
         .flat_map(|terms| terms.take(READ_MAX_TERMS))
         .collect();
@@ -122,7 +138,8 @@ fn is_other_shadow<'p, 'a: 'p>(
 /// "The prior study showed an effusion", but not "the effusion is larger than on the prior study".
 fn is_past<'p, 'a: 'p>(own: impl Iterator<Item = &'p Term<'a>> + Clone) -> bool {
     let past = |t: &Term| {
-        t.class == Class::Prior && !t.is("as before") || t.is_any(&["had", "prior", "previous"])
+        t.class == Class::Prior && !t.is("as before")
+            || t.is_any(&["had", "prior", "previous", "old", "remote"])
     };
     let compares = |t: &Term| {
         t.is_comparison() && !past(t) || t.class == Class::Not || t.is_any(&["than", "as"])

@@ -76,7 +76,14 @@ fn header(words: &[Word], at: usize, opens_sentence: bool) -> Option<(Section, u
         Section::History if sections.contains(&Section::Impression) => Section::Impression,
         section => section,
     };
-    let first = header_word(&words[at]).flatten().is_some();
+    // "Compared to the prior study:" goes on to findings.
+    let noun = section == Section::Particulars
+        && !opens_line
+        && matches!(
+            words[at - 1].class(),
+            Class::Article | Class::Time | Class::Pronoun
+        );
+    let first = header_word(&words[at]).flatten().is_some() && !noun;
     match words.get(end) {
         Some(next) if next.is(":") => (opens_sentence || first).then_some((section, end + 1)),
         Some(next) if next.breaks == 0 => {

@@ -2,6 +2,7 @@
 
 mod caveats;
 pub(crate) mod excerpt;
+mod headings;
 mod layout;
 pub(crate) mod mentions;
 pub(crate) mod parse;
@@ -23,7 +24,7 @@ use terms::Term;
 use vocabulary::Class;
 
 use crate::budget;
-use crate::domain::{Claim, Finding, Polarity, Side, Span};
+use crate::domain::{Caveat, Claim, Finding, Polarity, Side, Span};
 
 /// Messages never quote the report.
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +105,7 @@ impl<'a> Report<'a> {
         for block in blocks {
             let own = &words[block.words.clone()];
             let mut terms = terms::read(text, own);
-            background.note(&terms, block.section == Section::History);
+            background.note(&terms, block.section);
             // A label's side holds for the rest of its line or, if it stands alone, for the next.
             setting = match parse::take_label(&mut terms) {
                 Some(side) => side,
@@ -136,11 +137,18 @@ impl<'a> Report<'a> {
         carry_back(&mut parses);
         narrow_blankets(&mut parses);
 
+        let foreign = headings::foreign(text, &words);
+        let is_foreign = |at: usize| {
+            let next = foreign.get(foreign.partition_point(|span| span.end <= at));
+            next.is_some_and(|span| span.contains(&at))
+        };
         let mut claims = Vec::new();
         for (index, (sentence, parse)) in sentences.iter_mut().zip(&mut parses).enumerate() {
             sentence.claims = claims.len()..claims.len() + parse.mentions.len();
             for at in 0..parse.mentions.len() {
-                let caveat = caveat(parse, &parse.mentions[at], background);
+                let mention = &parse.mentions[at];
+                let caveat = caveat(parse, mention, background)
+                    .or(is_foreign(mention.claim.span.start).then_some(Caveat::Heading));
                 let claim = &mut parse.mentions[at].claim;
                 (claim.sentence, claim.qualifiers.caveat) = (index, caveat);
                 claims.push(claim.clone());

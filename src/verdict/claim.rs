@@ -306,6 +306,7 @@ fn reason(caveat: Caveat) -> &'static str {
         }
         Caveat::Pneumonectomy => "A chest after a pneumonectomy is left to the reader.",
         Caveat::Measured => "The report gives a measurement, which an edit would contradict.",
+        Caveat::Heading => "Its heading may mean that it is no statement about this film.",
         Caveat::Past => "The sentence may tell of an earlier time.",
         Caveat::Unfamiliar => "Some of the words about it were not understood, so the text stands.",
     }

@@ -35,6 +35,9 @@ fn a_shadow_that_may_be_a_cancer_is_never_removed_or_moved() {
             "There is a spiculated opacity in the right upper lobe.",
             "A 9 mm opacity lies in the left mid lung.",
             "ROUNDED CONSOLIDATION AT THE RIGHT BASE.",
+            "Right upper lobe opacity with spiculated margins.",
+            "Left apical opacity. Size: 18 mm.",
+            "Right upper lobe opacity.\nRECOMMENDATION: CT of the chest.",
             "Well-defined opacity in the lingula.",
             "Right upper lobe opacity. Recommend CT to exclude malignancy.",
             "FINDINGS: Left apical opacity.\nIMPRESSION: A Pancoast tumor is a concern.",
@@ -66,6 +69,8 @@ fn a_statement_of_the_past_or_in_unknown_words_is_never_removed() {
         &[
             "The prior study showed a right pleural effusion.",
             "There was a left effusion on the previous radiograph.",
+            "Pleural thickening from an old effusion.",
+            "Scarring from previous consolidation.",
             "The patient had a pleural effusion.",
         ],
     );
@@ -78,8 +83,34 @@ fn a_statement_of_the_past_or_in_unknown_words_is_never_removed() {
             "Small effusions can be missed on a supine film.",
             "Trace effusion in the posterior gutter.",
             "Pleural effusion in 2019.",
+            "Scarring at the site of the consolidation.",
         ],
     );
+}
+
+#[test]
+fn a_foreign_heading_holds_its_own_lines_and_no_more() {
+    assert_caveat(
+        Caveat::Heading,
+        &[
+            "PRIOR REPORT: Large left effusion.",
+            "CT CHEST: Left\neffusion.",
+            "LATERAL VIEW:\n\nThe spine is intact.\nSmall left effusion.",
+            "RIGHT SHOULDER:\nSmall effusion.",
+            "The following are not seen:\n1. Effusion\n2. Consolidation",
+            "Differential diagnosis:\n- Consolidation\n- Effusion",
+        ],
+    );
+    for text in [
+        "Soft tissues: normal.\nLeft effusion.",
+        "Soft tissues: normal. Pleura: left effusion.",
+        "ABDOMEN:\nNormal.\n\nLeft effusion.",
+        "CT CHEST:\nNormal.\nIMPRESSION:\nLeft effusion.",
+        "CHEST, PA AND LATERAL:\nLeft effusion.",
+        "Compared to the prior study: left effusion.",
+    ] {
+        assert_eq!(every_finding(-9.0).actions(text), [Negate], "{text}");
+    }
 }
 
 #[test]
