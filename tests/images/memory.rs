@@ -57,3 +57,12 @@ fn a_full_size_film_stays_within_its_estimate() {
         );
     }
 }
+
+#[test]
+fn a_jpeg_that_is_reduced_as_it_is_decoded_stays_within_its_estimate() {
+    let colour = grey16(&phantom(2_400, 3_000)).into_rgb8();
+    let file = encoded(colour, ImageFormat::Jpeg);
+    let (_, used) = peak(|| Canvas::new(&read(&file)));
+    let estimate = Radiograph::working_bytes(&file);
+    assert!(used <= estimate, "{used} of {estimate}");
+}

@@ -56,12 +56,16 @@ impl<'a> Jpeg<'a> {
         let options = decoder.options().set_strict_mode(true);
         decoder.set_options(options.jpeg_set_out_colorspace(space).jpeg_set_scale(scale));
 
+        // Each component at two bytes a sample, in whole blocks.
+        let planes =
+            |width: u64, height: u64| 2 * (width + 32) * (height + 32) * u64::from(info.components);
         if decoder.buffers_all_coefficients() == Some(true) {
-            // Two bytes a sample, in whole blocks.
-            let area = (u64::from(info.width) + 32) * (u64::from(info.height) + 32);
-            job.reserve(2 * area * u64::from(info.components))?;
+            job.reserve(planes(info.width.into(), info.height.into()))?;
         }
         let (width, height) = decoder.output_dimensions().ok_or_else(cut_short)?;
+        if scale.is_some() {
+            job.reserve(planes(width as u64, height as u64))?;
+        }
         let stride = space.num_components();
         job.reserve((width * height * stride) as u64)?;
         Ok(Self {
