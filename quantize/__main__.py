@@ -27,7 +27,7 @@ def main() -> None:
         "--work", type=Path, default="work", help="for checkpoints; use a new one for other data or settings"
     )
     parser.add_argument("--out", type=Path, default="work/bundle", help="where the bundle goes")
-    parser.add_argument("--name", default="chest-1", help="the bundle's name")
+    parser.add_argument("--name", default="chest-2", help="the bundle's name")
     parser.add_argument("--length", type=float, default=1.0, help="multiplies the number of training steps")
     parser.add_argument("--no-contrastive", action="store_true", help="leave out the contrastive loss")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads(), help="CPU threads")

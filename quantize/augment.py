@@ -34,6 +34,13 @@ def retone(image: Tensor, rng: Generator, strength: float) -> Tensor:
     return image.clamp(0, 1)
 
 
+def regrain(image: Tensor, rng: Generator) -> Tensor:
+    """The same film by way of another resampling or compression: sharper or softer, with other grain."""
+    soft = F.avg_pool2d(image[None], 3, 1, 1, count_include_pad=False)[0]
+    grain = torch.randn_like(image) * rng.uniform(0, 0.015)
+    return (image + (image - soft) * rng.uniform(-0.6, 0.8) + grain).clamp(0, 1)
+
+
 def affine(degrees: float, width: float = 1, height: float = 1, x: float = 0, y: float = 0) -> Tensor:
     """A view of `width` x `height` canvases, turned, and centred `x`, `y` from the middle."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))

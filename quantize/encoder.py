@@ -21,11 +21,12 @@ def resample(canvas: Tensor, box: Tensor, side: int) -> Tensor:
     def weights(start: Tensor, length: Tensor) -> Tensor:
         centres = ((start[:, None] + length[:, None] * target) * size).clamp(0.5, size - 0.5)
         reach = (length * (size / side)).clamp(min=1.0)[:, None, None]
-        triangle = (reach - (centres[:, :, None] - source).abs()).relu()
-        return triangle / triangle.sum(-1, keepdim=True)
+        return (reach - (centres[:, :, None] - source).abs()).relu()
 
-    rows, columns = weights(box[:, 1], box[:, 3]), weights(box[:, 0], box[:, 2])
-    return rows @ canvas @ columns.transpose(1, 2)
+    rows, columns = weights(box[:, 1], box[:, 3]), weights(box[:, 0], box[:, 2]).transpose(1, 2)
+    # As products, since tract's plain sums are several times slower.
+    ones = torch.ones(size, 1, device=canvas.device)
+    return rows @ canvas @ columns * (1 / (rows @ ones)) * (1 / (ones.T @ columns))
 
 
 class Block(nn.Module):
@@ -65,8 +66,11 @@ def attend(qkv: Tensor, heads: int) -> Tensor:
 class Encoder(nn.Module):
     """Canvas and crop to a class token followed by `grid` x `grid` patch tokens."""
 
-    def __init__(self, backbone: str, depth: int, grid: int) -> None:
-        """`backbone` is the hub name or folder of a DINOv2 model with a plain MLP."""
+    def __init__(self, backbone: str, depth: int, grid: int, *, corners: bool = True) -> None:
+        """`backbone` is the hub name or folder of a DINOv2 model with a plain MLP.
+
+        Without `corners`, the blocks skip the two top corner patches, which then copy their neighbours' tokens.
+        """
         from safetensors.torch import load_file
         from transformers import Dinov2Config
         from transformers.utils.hub import cached_file
@@ -78,7 +82,7 @@ class Encoder(nn.Module):
             raise ValueError(f"{backbone} is not a DINOv2 model with {depth} plain blocks or more")
         self.width: int = config.hidden_size
         self.patch: int = weights["embeddings.patch_embeddings.projection.weight"].shape[-1]
-        self.grid = grid
+        self.grid, self.corners = grid, corners
 
         self.embed = nn.Linear(self.patch**2, self.width)
         self.embed.weight.data = weights["embeddings.patch_embeddings.projection.weight"].sum(1).flatten(1)
@@ -97,10 +101,13 @@ class Encoder(nn.Module):
         patches = image.reshape(-1, self.grid, self.patch, self.grid, self.patch).transpose(2, 3)
         with torch.autocast(canvas.device.type, torch.bfloat16, enabled=self.fast):
             tokens: Tensor = self.embed(patches.flatten(3).flatten(1, 2)) + regrid(self.positions, self.grid)
-            tokens = torch.cat([self.first.expand(len(tokens), -1, -1), tokens], 1)
+            kept = [tokens] if self.corners else [tokens[:, 1 : self.grid - 1], tokens[:, self.grid :]]
+            tokens = torch.cat([self.first.expand(len(tokens), -1, -1), *kept], 1)
             tokens = tokens.bfloat16() if self.fast else tokens
             for block in self.blocks:
                 tokens = block(tokens)
+        if not self.corners:
+            tokens = torch.cat([tokens[:, :2], tokens[:, 1 : self.grid - 1], tokens[:, self.grid - 2 :]], 1)
         return tokens.float()
 
     #: Whether the blocks run in bfloat16, as they do for training.

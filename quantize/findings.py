@@ -45,7 +45,8 @@ def patch_centres(grid: int, device: torch.device) -> Tensor:
 class FindingsNetwork(nn.Module):
     def __init__(self, backbone: str) -> None:
         super().__init__()
-        self.encoder = Encoder(backbone, DEPTH, GRID)
+        # The corners hold no lung, and without them the tokens fill whole panels of the binary's kernels.
+        self.encoder = Encoder(backbone, DEPTH, GRID, corners=False)
         width = self.encoder.width
         self.norm = nn.LayerNorm(width)
         self.hidden = nn.Linear(width, width)

@@ -17,6 +17,7 @@ from .cases import Case
 from .findings import EXCLUDED, Findings, FindingsNetwork, patch_centres
 from .loop import DEVICE
 from .pairs import Pair
+from .steady import Steadier, twin_loss, with_twins
 from .targets import INDEX, TASKS, interest, targets
 
 BATCH = 16
@@ -50,6 +51,8 @@ class Layout(NamedTuple):
 
 @dataclass
 class Sample:
+    #: Its case, unless lesions were painted in.
+    case: int | None
     image: Tensor
     crop: Tensor
     target: Tensor
@@ -70,6 +73,7 @@ class FindingsTraining:
     small_share: float
     #: For the contrastive loss, by case.
     pairs: dict[int, list[Pair]]
+    steadier: Steadier | None = None
 
     def __post_init__(self) -> None:
         weights = [
@@ -124,6 +128,7 @@ class FindingsTraining:
         painted = len(boxes) > len(case.boxes)
         pairs = [] if painted else self.pairs.get(index, [])
         return Sample(
+            None if painted else index,
             retone(image.flip(1) if mirror else image, rng, 0.6),
             flipped(crop) if mirror else crop,
             target,
@@ -137,9 +142,15 @@ class FindingsTraining:
         images, crops, target, weight = (
             torch.stack([getattr(s, name) for s in samples]) for name in ("image", "crop", "target", "weight")
         )
+        if self.steadier:
+            images, crops = with_twins(images, crops, rng)
         out = Findings(*(t.cpu() for t in self.network(images.to(DEVICE), crops.to(DEVICE))))
         centres = patch_centres(self.network.encoder.grid, torch.device("cpu"))
-        terms = {"veracity": F.binary_cross_entropy_with_logits(out.whole(), target, weight, reduction="sum") / BATCH}
+        logits = out.whole()[:BATCH]
+        terms = {"veracity": F.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum") / BATCH}
+        if self.steadier:
+            terms["twins"] = twin_loss(out.scores)
+            terms["memory"] = self.steadier.memory_loss([s.case for s in samples], logits)
         terms["place"] = sum((place_loss(out, i, s, centres) for i, s in enumerate(samples)), torch.zeros(())) / BATCH
         if self.pairs:
             text = self.network.text.cpu()

@@ -1,7 +1,7 @@
 """The steps from labelled images to a bundle. Each keeps its result in the work folder and resumes from it."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from .findings_training import SMALL_PX, FindingsTraining, Layout
 from .heads import ShippedAnatomy, ShippedFindings, Strangeness, heart_ratio
 from .loop import DEVICE, Schedule, train
 from .pairs import read_pairs
+from .steady import Steadier
 from .targets import INDEX
 
 ANATOMY = Schedule(steps=2400, rate=3e-4, decay=0.75, head_rate=1.5e-3, frozen=0)
@@ -27,6 +28,9 @@ ANATOMY = Schedule(steps=2400, rate=3e-4, decay=0.75, head_rate=1.5e-3, frozen=0
 COARSE_GRID = 12
 COARSE = Schedule(steps=2200, rate=1.6e-4, decay=0.8, head_rate=1e-3, frozen=2, floor=0.25)
 FINE = Schedule(steps=2300, rate=1.0e-4, decay=0.8, head_rate=5e-4, frozen=2)
+STEADY = Schedule(steps=3200, rate=0.9e-4, decay=0.8, head_rate=4e-4, frozen=2)
+#: The weights that ship lie this far back from the last stage's towards those before it, which helps on `val`.
+BLEND = 0.3
 STRANGENESS_MARGIN = 1.15
 log = logging.getLogger(__name__)
 
@@ -96,9 +100,18 @@ class Recipe:
         network.encoder.grid = GRID
         pairs = read_pairs(self.binary, self.xray, self.cases) if self.contrastive else {}
         fine = FindingsTraining(network, self.cases, self.canvases, self.layout, 0.3, pairs)
-        checkpoint = self.work / ("fine.pt" if self.contrastive else "fine-plain.pt")
+        variant = "" if self.contrastive else "-plain"
+        checkpoint = self.work / f"fine{variant}.pt"
         train(network, network.encoder, fine.losses, FINE.times(self.length), checkpoint, fine.validate)
-        return fine
+
+        before = [weight.detach().clone() for weight in network.parameters()]
+        steadier = Steadier(network, len(self.cases))
+        steady = replace(fine, steadier=steadier)
+        checkpoint = self.work / f"steady{variant}.pt"
+        train(steadier, network.encoder, steady.losses, STEADY.times(self.length), checkpoint, steady.validate)
+        for weight, earlier in zip(network.parameters(), before, strict=True):
+            weight.data.lerp_(earlier, BLEND)
+        return steady
 
     @torch.no_grad()
     def export(self, training: FindingsTraining, name: str, bundle: Path) -> None:

@@ -13,7 +13,8 @@ from quantize.encoder import Encoder, resample
 from quantize.export import write_bundle
 from quantize.heads import ShippedAnatomy, Strangeness, heart_ratio
 from quantize.loop import Schedule, train
-from quantize.targets import INDEX, targets
+from quantize.steady import MEMORY_KEPT, Steadier
+from quantize.targets import INDEX, TASKS, targets
 
 WHOLE = torch.tensor([[0.0, 0.0, 1.0, 1.0]])
 
@@ -42,6 +43,26 @@ def test_the_encoder_computes_what_the_backbone_does(backbone):
     image = (image - image.mean()) / image.std() * 1.1
     reference = Dinov2Model.from_pretrained(backbone)(image[:, None].expand(1, 3, 56, 56), output_hidden_states=True)
     assert torch.allclose(encoder(image, WHOLE), reference.hidden_states[3], atol=0.01)
+
+
+def test_skipped_corners_copy_their_neighbours_and_leave_the_rest_in_place(backbone):
+    image = torch.rand(1, 56, 56)
+    whole, cut = (Encoder(backbone, 0, 4, corners=corners)(image, WHOLE)[0] for corners in (True, False))
+    assert torch.equal(cut, whole[[0, 2, 2, 3, 3, *range(5, 17)]])
+
+
+def test_a_film_is_held_to_the_mean_of_its_earlier_scores():
+    steadier = Steadier(torch.nn.Identity(), 3)
+
+    def pull(cases, probability):
+        logits = torch.full((len(cases), len(TASKS)), probability).logit().requires_grad_()
+        steadier.memory_loss(cases, logits).backward()
+        return logits.grad[:, 0].tolist()
+
+    assert pull([1, None], 0.2) == [0, 0]
+    seen, unseen, painted = pull([1, 2, None], 0.8)
+    assert seen > 0 == unseen == painted
+    assert pull([1], (0.2 * MEMORY_KEPT + 0.8) / (MEMORY_KEPT + 1)) == [pytest.approx(0, abs=1e-6)]
 
 
 def test_the_int8_file_agrees_with_the_float_network(backbone, tmp_path):
