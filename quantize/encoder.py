@@ -21,12 +21,11 @@ def resample(canvas: Tensor, box: Tensor, side: int) -> Tensor:
     def weights(start: Tensor, length: Tensor) -> Tensor:
         centres = ((start[:, None] + length[:, None] * target) * size).clamp(0.5, size - 0.5)
         reach = (length * (size / side)).clamp(min=1.0)[:, None, None]
-        return (reach - (centres[:, :, None] - source).abs()).relu()
+        triangle = (reach - (centres[:, :, None] - source).abs()).relu()
+        return triangle / triangle.sum(-1, keepdim=True)
 
-    rows, columns = weights(box[:, 1], box[:, 3]), weights(box[:, 0], box[:, 2]).transpose(1, 2)
-    # As products, since tract's plain sums are several times slower.
-    ones = torch.ones(size, 1, device=canvas.device)
-    return rows @ canvas @ columns * (1 / (rows @ ones)) * (1 / (ones.T @ columns))
+    rows, columns = weights(box[:, 1], box[:, 3]), weights(box[:, 0], box[:, 2])
+    return rows @ canvas @ columns.transpose(1, 2)
 
 
 class Block(nn.Module):
