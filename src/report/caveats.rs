@@ -49,9 +49,9 @@ impl Background {
         // "Size: 18 mm"
         let sized = has(terms, &[Class::Unit]) && !has(terms, &[Class::Finding, Class::Part]);
         let advised = section == Section::Advice || has(terms, &[Class::Advice]);
-        let undenied = terms.iter().take_while(|t| t.class != Class::Deny);
+        let mut undenied = terms.iter().take_while(|t| t.class != Class::Deny);
         self.cancer |= section != Section::History
-            && (undenied.clone().any(malignant) || sized || advised && terms.iter().any(scan));
+            && (undenied.any(malignant) || sized || advised && terms.iter().any(scan));
         self.pneumonectomy |= terms.iter().any(|t| t.is("pneumonectomy"));
         let ratio = |t: &Term| {
             t.is("ctr") || t.class == Class::Part && t.text.to_ascii_lowercase().ends_with("ratio")
@@ -163,7 +163,6 @@ fn is_unfamiliar(terms: &[Term], at: usize) -> bool {
                 .is_some_and(|next| next.class == Class::Aspect);
             term.is_any(&["for", "status post"]) && !aspect
         }
-
         _ => false,
     }
 }
