@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::Section;
 use super::mentions::Mention;
 use super::parse::{Parse, READ_MAX_TERMS};
-use super::phrases::{Link, has};
+use super::phrases::{Link, Phrase, has};
 use super::terms::Term;
 use super::vocabulary::Class;
 use crate::domain::{Caveat, Finding, Polarity, Region};
@@ -72,7 +72,9 @@ pub fn caveat(parse: &Parse, mention: &Mention, background: Background) -> Optio
     // "Scarring at the site of the consolidation" hangs it on the word before.
     let hung = at > 0 && phrase.link != Link::Explains && phrase.link_terms().is_empty();
     let hook = phrase.from - usize::from(hung)..phrase.from;
-    let words: Vec<usize> = [hook, parse.lead(at), phrase.all(), parse.said(at)]
+    // The words that tie it to its explanation would go with it too.
+    let tie = explanation(parse, at).map_or(0..0, Phrase::lead);
+    let words: Vec<usize> = [hook, parse.lead(at), phrase.all(), parse.said(at), tie]
         .into_iter()
         .flat_map(|terms| terms.take(READ_MAX_TERMS))
         .collect();
@@ -101,6 +103,12 @@ pub fn caveat(parse: &Parse, mention: &Mention, background: Background) -> Optio
     }
 }
 
+/// The phrase that gives the cause of the one `at`.
+fn explanation<'p>(parse: &'p Parse, at: usize) -> Option<&'p Phrase> {
+    let next = parse.phrases.get(parse.scopes[at].list.end);
+    next.filter(|next| next.link == Link::Explains)
+}
+
 /// "Metallic density", "paratracheal opacity", "opacity, which is a hernia", "effusion around the heart".
 fn is_other_shadow<'p, 'a: 'p>(
     parse: &Parse,
@@ -123,13 +131,10 @@ fn is_other_shadow<'p, 'a: 'p>(
             || starts_with_any(t, &["perihilar", "infrahilar", "suprahilar"])
     });
     let vague = starts_with_any(&parse.terms[mention.term], &["densit"]);
-    let next = parse.phrases.get(parse.scopes[mention.phrase].list.end);
-    let explained = next
-        .filter(|next| next.link == Link::Explains)
-        .is_some_and(|next| {
-            let cause = parse.terms[next.head].finding();
-            !cause.is_some_and(|f| f.is_a(Finding::OPACITY) || f == Finding::PLEURAL_EFFUSION)
-        });
+    let explained = explanation(parse, mention.phrase).is_some_and(|next| {
+        let cause = parse.terms[next.head].finding();
+        !cause.is_some_and(|f| f.is_a(Finding::OPACITY) || f == Finding::PLEURAL_EFFUSION)
+    });
     explained
         || !in_lung && (vague || parts().any(|t| !t.is("chest")))
         || own.clone().any(|t| starts_with_any(t, &WORDS.not_airspace))

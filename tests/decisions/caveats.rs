@@ -83,6 +83,7 @@ fn a_statement_of_the_past_or_in_unknown_words_is_never_removed() {
             "Small effusions can be missed on a supine film.",
             "Trace effusion in the posterior gutter.",
             "Pleural effusion in 2019.",
+            "Basal opacities which are most XXXX due to effusions.",
             "Scarring at the site of the consolidation.",
         ],
     );
