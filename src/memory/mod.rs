@@ -164,7 +164,9 @@ static AT_START_BYTES: LazyLock<u64> = LazyLock::new(|| resident_bytes().unwrap_
 
 /// To be called before anything is loaded.
 pub fn note_start() {
-    LazyLock::force(&AT_START_BYTES);
+    if cfg!(feature = "cuda") {
+        LazyLock::force(&AT_START_BYTES);
+    }
 }
 
 /// The language model's share of the budget, once both models are loaded. In a CUDA build it takes in
