@@ -70,7 +70,10 @@ pub fn caveat(parse: &Parse, mention: &Mention, background: Background) -> Optio
     let (finding, at) = (mention.claim.finding, mention.phrase);
     let phrase = &parse.phrases[at];
     // "Scarring at the site of the consolidation" hangs it on the word before.
-    let hung = at > 0 && phrase.link != Link::Explains && phrase.link_terms().is_empty();
+    // So does "inconsistent with", which a "not" or a "hardly" before it would turn round again.
+    let hung = at > 0
+        && (phrase.link != Link::Explains && phrase.link_terms().is_empty()
+            || parse.terms[phrase.from - 1].is_any(&["inconsistent", "incompatible"]));
     let hook = phrase.from - usize::from(hung)..phrase.from;
     // The words that tie it to its explanation would go with it too.
     let tie = explanation(parse, at).map_or(0..0, Phrase::lead);

@@ -435,14 +435,16 @@ impl<'p, 'a> Reader<'p, 'a> {
                 && !has(&terms[next.lead()], &[Deny])
         });
         // "Scarring rather than effusion" tells what one shadow is.
-        let contrasted = matches!(lead, [only] if only.class == Not || only.is_any(&["rather than", "instead of", "as opposed to"]));
+        let contrasts = ["rather than", "instead of", "as opposed to"];
+        let contrasted = matches!(lead, [only] if only.class == Not || only.is_any(&contrasts));
         // "No effusion, but a small one cannot be excluded"
         let reserved = phrases
             .get(self.parse.scopes[self.at].list.end)
             .is_some_and(|next| {
                 let turns =
                     |t: &Term| t.is_any(&["but", "although", "though", "however", "yet", "so"]);
-                terms[next.link_terms()].iter().any(turns) && terms[next.head].class != Finding
+                terms[next.link_terms()].iter().any(turns)
+                    && !has(&terms[next.all()], &[Finding, State])
             });
         self.own.iter().any(narrows)
             || contrasted

@@ -83,6 +83,8 @@ fn a_statement_of_the_past_or_in_unknown_words_is_never_removed() {
             "Small effusions can be missed on a supine film.",
             "Trace effusion in the posterior gutter.",
             "Pleural effusion in 2019.",
+            "Findings are inconsistent with consolidation.",
+            "Findings are not inconsistent with an effusion.",
             "Basal opacities which are most XXXX due to effusions.",
             "Scarring at the site of the consolidation.",
         ],
@@ -151,6 +153,8 @@ fn ordinary_wording_is_still_edited() {
     }
     let denial = "The cardiomediastinal silhouette is within normal limits for size.";
     assert_eq!(every_finding(9.0).actions(denial), [Assert]);
+    let two = "No effusion, but the heart is enlarged.";
+    assert_eq!(every_finding(9.0).actions(two), [Assert, Keep]);
 }
 
 #[test]
